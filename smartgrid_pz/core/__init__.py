@@ -1,0 +1,1 @@
+"""What both environments stand on: profiles, generators, batteries, tariffs and the optimiser."""

@@ -1,0 +1,55 @@
+"""Array types, and the few array idioms that the equations share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Observations = NDArray[np.float32]
+
+# An equation over `Amount` serves plain floats and arrays alike, given a matching min and max.
+Amount = TypeVar("Amount", float, Floats)
+Extremum = Callable[[Any, Any], Any]
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """The quotient, or 0 where the denominator is 0."""
+    quotient: Floats = np.divide(numerator, np.where(denominator, denominator, np.inf))
+    return quotient
+
+
+def total(values: Floats) -> Floats:
+    """The sum over agents: (B, N) to (B,)."""
+    sums: Floats = np.add.reduce(values, -1)
+    return sums
+
+
+def positive(values: Floats) -> Floats:
+    """The values, with 0 in place of negative ones."""
+    return np.maximum(values, 0.0)
+
+
+def wrapped(series: Floats, rows: Ints) -> Floats:
+    """The series at these rows, starting over after its last."""
+    return series[rows % len(series)]
+
+
+def read_only(array: _Array) -> _Array:
+    """The same array, locked against writes."""
+    array.setflags(False)
+    return array
+
+
+def smaller(a: float, b: float) -> float:
+    """`min` of two floats, at a fraction of the built-in's cost."""
+    return a if a < b else b
+
+
+def larger(a: float, b: float) -> float:
+    """`max` of two floats, at a fraction of the built-in's cost."""
+    return a if a > b else b

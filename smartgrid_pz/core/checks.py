@@ -1,0 +1,141 @@
+"""Checks of what users hand in. Each error names the field and what is allowed."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from smartgrid_pz.core.arrays import Floats, read_only
+
+MAX_AGENTS = 2_000_000
+MAX_SLOTS = 10_000_000  # worlds x agents
+MAX_VALUES = 250_000_000  # in one table, such as a batch of observations
+
+
+def number(
+    name: str, value: Any, low: float = 0.0, high: float = math.inf, *, above: bool = False
+) -> float:
+    """A finite number from `low` (or strictly `above` it) to `high`."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, Real) and math.isfinite(value):
+        result = float(value)
+        if low <= result <= high and not (above and result == low):
+            return result
+    limits = [f" {'above' if above else 'of at least'} {low:g}"] if low > -math.inf else []
+    limits += [f" at most {high:g}"] if high < math.inf else []
+    raise ValueError(f"{name} must be a finite number{' and'.join(limits)}, not {value!r}")
+
+
+def count(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
+    """A whole number from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    allowed = f"of at least {low}" if high == math.inf else f"from {low} to the limit of {high:,}"
+    raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
+
+
+def flag(name: str, value: Any) -> bool:
+    """True or false, and not some text that merely counts as true."""
+    if isinstance(value, bool | np.bool_ | Integral) and value in (0, 1):
+        return bool(value)
+    raise ValueError(f"{name} must be True or False, not {value!r}")
+
+
+def choice(name: str, value: Any, allowed: Collection[str]) -> str:
+    """One of the allowed names."""
+    if isinstance(value, str) and value in allowed:
+        return value
+    raise ValueError(f"unknown {name} {value!r}; choose from: {listing(allowed)}")
+
+
+def listing(names: Collection[str], most: int = 50) -> str:
+    """Names for a message, cut short when there are many."""
+    return ", ".join(list(names)[:most]) + (", ..." if len(names) > most else "")
+
+
+def distinct(name: str, values: Iterable[str]) -> None:
+    """Refuse a name that stands twice."""
+    for value, times in Counter(values).items():
+        if times > 1:
+            raise ValueError(f"duplicate {name} {value!r}: each must have a name of its own")
+
+
+def size(what: str, values: int, limit: int = MAX_VALUES) -> None:
+    """Refuse a table that is too large, before it is allocated."""
+    if values > limit:
+        raise ValueError(f"{what} comes to {values:,}, past the limit of {limit:,}")
+
+
+def series(name: str, values: Any, *, signed: bool = False) -> Floats:
+    """A read-only copy of a number, list, array or pandas series, as finite floats in one row."""
+    try:
+        array = np.array(values, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a number or a series of numbers: {error}") from None
+    if array.ndim != 1 or not array.size:
+        raise ValueError(f"{name} must be a non-empty series in one dimension, not {array.shape}")
+    bad = ~np.isfinite(array) if signed else ~np.isfinite(array) | (array < 0)
+    if bad.any():
+        row = int(bad.argmax())
+        allowed = "finite numbers" if signed else "finite, non-negative numbers"
+        found = "a gap (NaN)" if np.isnan(array[row]) else array[row]
+        raise ValueError(f"{name} must hold {allowed}, but has {found} at row {row}")
+    if (steps := _spacing(values)).size and (uneven := steps != steps.min()).any():
+        raise ValueError(
+            f"{name} must have evenly spaced times, but has a gap or a duplicate after "
+            f"{values.index[int(uneven.argmax())].isoformat()}"
+        )
+    return read_only(array)
+
+
+def spaced(name: str, values: Any, step_hours: float) -> None:
+    """Refuse a pandas series whose times are not one step apart."""
+    if (steps := _spacing(values)).size and not math.isclose(steps[0], step_hours):
+        raise ValueError(f"{name} has a value every {steps[0]:g} h, but step_hours is {step_hours}")
+
+
+def _spacing(values: Any) -> Floats:
+    """Hours between the times of a pandas series; empty for anything else."""
+    times = getattr(getattr(values, "index", None), "values", None)
+    if not isinstance(times, np.ndarray) or times.dtype.kind != "M":
+        return np.empty(0)
+    return np.asarray(np.diff(times) / np.timedelta64(1, "h"))
+
+
+def result(
+    source: str,
+    value: Any,
+    shapes: Collection[tuple[int, ...]],
+    low: float = -math.inf,
+    high: float = math.inf,
+) -> Floats:
+    """A copy of what a user's function returned, checked for shape and range."""
+    try:
+        array = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{source} must return an array of numbers, not {value!r}") from None
+    if array.shape not in shapes:
+        allowed = " or ".join(map(str, shapes))
+        raise ValueError(f"{source} must return shape {allowed}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{source} returned NaN or infinity")
+    inside = np.clip(array, low, high)
+    if (outside := np.abs(array - inside) > 1e-9 * (1 + np.abs(inside))).any():
+        found = array[outside][0]
+        raise ValueError(f"{source} returned {found:g}, outside its range of {low:g} to {high:g}")
+    return inside
+
+
+def name_of(function: object) -> str:
+    """What to call a user's function or object in a message."""
+    name = getattr(function, "name", None) or getattr(function, "__name__", None)
+    return str(name or type(function).__name__)
+
+
+def settle(config: object, **fields: object) -> None:
+    """Store checked fields on a frozen dataclass."""
+    vars(config).update(fields)

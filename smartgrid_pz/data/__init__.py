@@ -1,0 +1,1 @@
+"""The bundled series, and the reader of users' own files."""
