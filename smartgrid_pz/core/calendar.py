@@ -50,6 +50,15 @@ class Calendar:
         """The row that is read at each position."""
         return position if self.rows is None else self.rows[position % len(self.rows)]
 
+    def position(self, row: int) -> int:
+        """The position at which a row is read."""
+        row = checks.count("start", row, 0, 2**53)
+        if self.rows is None:
+            return row
+        if row not in self.rows:
+            raise ValueError(f"start must be a row of this scenario and split, and {row} is not")
+        return int(self.rows.searchsorted(row))
+
     def hour_of_week(self, row: Ints) -> Floats:
         """Hours since Monday 00:00, from 0 to 168."""
         hours = row * self.step_hours if self.hours is None else wrapped(self.hours, row)

@@ -92,10 +92,18 @@ def series(name: str, values: Any, *, signed: bool = False) -> Floats:
     return read_only(array)
 
 
-def spaced(name: str, values: Any, step_hours: float) -> None:
-    """Refuse a pandas series whose times are not one step apart."""
-    if (steps := _spacing(values)).size and not math.isclose(steps[0], step_hours):
-        raise ValueError(f"{name} has a value every {steps[0]:g} h, but step_hours is {step_hours}")
+def step_of(name: str, *all_series: Any) -> float | None:
+    """The hours between the rows of those series that have times, if any has."""
+    steps = {round(float(s[0]), 9) for values in all_series if (s := _spacing(values)).size}
+    if len(steps) > 1:
+        raise ValueError(f"the series of {name} must have one step, not {sorted(steps)} hours")
+    return steps.pop() if steps else None
+
+
+def same_step(name: str, own: float | None, step_hours: float) -> None:
+    """Refuse series whose times are not one step apart."""
+    if own is not None and not math.isclose(own, step_hours, rel_tol=1e-6):
+        raise ValueError(f"{name} has a row every {own:g} h, but step_hours is {step_hours:g}")
 
 
 def _spacing(values: Any) -> Floats:

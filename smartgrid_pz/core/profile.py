@@ -32,6 +32,7 @@ class AgentProfile:
     action_limit: float
     comfort: Curve
     priority: bool
+    _step_hours: float | None
 
     def __init__(
         self,
@@ -65,4 +66,5 @@ class AgentProfile:
             action_limit=checks.number(f"action_limit of {name!r}", action_limit, above=True),
             comfort=comfort,
             priority=checks.flag(f"priority of {name!r}", priority),
+            _step_hours=checks.step_of(f"profile {name!r}", need, production),
         )

@@ -27,6 +27,7 @@ class Tariff:
     local: Floats | None
     payoff_limit: float | None
     carbon: Floats
+    _step_hours: float | None
 
     def __init__(
         self,
@@ -43,6 +44,7 @@ class Tariff:
             local=None if local is None else checks.series("tariff local", local, signed=True),
             payoff_limit=None,
             carbon=checks.series("tariff carbon", carbon),
+            _step_hours=checks.step_of("the tariff", buy, sell, local, carbon),
         )
         if payoff_limit is not None:
             limit = checks.number("payoff_limit", payoff_limit, above=True)

@@ -1,0 +1,55 @@
+"""From the actions that users hand in to the array that the engine plays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smartgrid_pz.core.arrays import Floats
+
+
+def numeric(value: Any) -> NDArray[Any] | None:
+    """The value as an array of real numbers, or None if it is no such thing."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype.kind in "fiub" else None
+
+
+def one_action(agent: str, action: Any, width: int) -> Floats:
+    """A checked copy of one agent's action. Where it is one number, a plain one will do."""
+    array = numeric(action)
+    if array is None or array.shape not in ([(1,), ()] if width == 1 else [(width,)]):
+        wanted = "one number" if width == 1 else f"{width} numbers"
+        raise ValueError(f"the action of {agent!r} must be {wanted}, shape ({width},): {action!r}")
+    return all_actions([agent], array.reshape(1, 1, width), 1, width)[0, 0].astype(np.float64)
+
+
+def all_actions(agents: Sequence[str], actions: Any, worlds: int, width: int) -> NDArray[Any]:
+    """(B, N, width) finite numbers, or an error that names the first agent without them."""
+    array, shape = numeric(actions), (worlds, len(agents), width)
+    if array is None or array.shape != shape:
+        found = f"a {type(actions).__name__} of something else" if array is None else array.shape
+        raise ValueError(
+            f"actions must be numbers of shape (worlds, agents, action) = {shape}, not {found}"
+        )
+    if not np.isfinite(array).all():
+        world, agent, _ = np.argwhere(~np.isfinite(array))[0]
+        place = f" in world {world}" if worlds > 1 else ""
+        raise ValueError(
+            f"the action of {agents[agent]!r}{place} holds NaN or infinity: {array[world, agent]}"
+        )
+    return array
+
+
+def in_limits(actions: NDArray[Any], mode: str, action_limit: Floats) -> Floats:
+    """(B, N, width) actions as the rules take them: (width, B, N), clipped, and flows in kWh."""
+    intended = actions.transpose(2, 0, 1).astype(np.float64, order="C")
+    if mode == "energy":
+        return intended.clip(0.0, action_limit, out=intended)
+    intended.clip(-1.0 if mode == "battery" else 0.0, 1.0, out=intended)
+    if mode == "share":
+        intended *= action_limit
+    return intended
