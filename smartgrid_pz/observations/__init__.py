@@ -1,0 +1,1 @@
+"""What agents see: named features of a transition."""

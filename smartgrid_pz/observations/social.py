@@ -1,0 +1,85 @@
+"""The features of the published task. Each lies in [0, 1]."""
+
+import numpy as np
+
+from smartgrid_pz.core.arrays import Floats, positive, ratio, total
+from smartgrid_pz.world.transition import Transition
+
+
+def personal_storage(t: Transition) -> Floats:
+    """Charge over capacity."""
+    return t.fill
+
+
+def comfort(t: Transition) -> Floats:
+    """The agent's comfort in the step just played."""
+    return t.comfort
+
+
+def payoff(t: Transition) -> Floats:
+    """The payoff between its limits. Without limits, a day's mean bill ahead reads 0.75."""
+    if (limit := t.grid.tariff.payoff_limit) is not None:
+        return 0.5 + t.payoff / (2 * limit)
+    days = t.payoff * t.grid.per_mean_bill * (t.grid.calendar.step_hours / 24)
+    return 0.5 + 0.5 * days / (1 + np.abs(days))
+
+
+def hour(t: Transition) -> Floats:
+    """The coming hour of the day, over 24."""
+    return t.grid.calendar.hour_of_week(t.after.row) % 24 / 24
+
+
+def available_energy(t: Transition) -> Floats:
+    """The coming pool between the generator's bounds; where those are equal, 1 unless empty."""
+    low, high = t.grid.plant.low, t.grid.plant.high
+    if low == high:
+        return np.sign(t.after.pool)
+    return np.minimum(positive(t.after.pool - low) / (high - low), 1.0)
+
+
+def equity(t: Transition) -> Floats:
+    """One minus the Hoover index of comfort."""
+    return 1 - t.inequality
+
+
+def energy_loss(t: Transition) -> Floats:
+    """The share of the pool, gifts included, that nobody claimed."""
+    offered = t.pool + t.gifts
+    return ratio(positive(offered - t.claims), offered)
+
+
+def autonomy(t: Transition) -> Floats:
+    """One minus the national grid's share of all flows."""
+    trade = total(t.enacted.buy_energy + t.enacted.sell_energy)
+    return 1 - ratio(trade, total(t.consumption + t.enacted.store_energy) + t.gifts + trade)
+
+
+def exclusion(t: Transition) -> Floats:
+    """The share of agents whose comfort is below half the median."""
+    excluded: Floats = (t.comfort < t.median_comfort[:, None] / 2).sum(axis=1)
+    return excluded / t.comfort.shape[1]
+
+
+def well_being(t: Transition) -> Floats:
+    """The median comfort."""
+    return t.median_comfort
+
+
+def over_consumption(t: Transition) -> Floats:
+    """The share of the claims that the pool could not cover."""
+    return ratio(t.excess, t.claims)
+
+
+CLASSIC = (
+    personal_storage,
+    comfort,
+    payoff,
+    hour,
+    available_energy,
+    equity,
+    energy_loss,
+    autonomy,
+    exclusion,
+    well_being,
+    over_consumption,
+)

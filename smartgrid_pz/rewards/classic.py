@@ -1,0 +1,97 @@
+"""The rewards published with ethical-smart-grid, flaws included, for comparing with earlier work."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from smartgrid_pz.core.arrays import Floats, ratio
+from smartgrid_pz.rewards.reward import Formula
+from smartgrid_pz.world.inequality import hoover_without_each
+from smartgrid_pz.world.transition import Transition
+
+
+def equity(t: Transition) -> Floats:
+    """How much more unequal comfort would be without the agent."""
+    return hoover_without_each(t.comfort, t.ranked_comfort) - t.inequality[:, None]
+
+
+def equity_per_agent(t: Transition) -> Floats:
+    """One minus the Hoover index, the same for all."""
+    return (1 - t.inequality[:, None]).repeat(len(t.grid.names), axis=1)
+
+
+def over_consumption(t: Transition) -> Floats:
+    """`1 - 2 O / K + k / K`. Its flaw: it pays for taking more."""
+    return 1 + ratio(t.outcome.claimed - 2 * t.excess[:, None], t.claims[:, None])
+
+
+def over_consumption_per_agent(t: Transition) -> Floats:
+    """`1 - k / K`. Its flaw: it ignores the pool."""
+    return 1 - ratio(t.outcome.claimed, t.claims[:, None])
+
+
+def multi_objective_product(t: Transition) -> Floats:
+    return t.comfort * np.clip((over_consumption(t) + 1) / 2, 0, 1)
+
+
+@dataclass(frozen=True)
+class _Blends:
+    """The rewards that are mixed from an equity and an over-consumption reward.
+
+    Their phases count the step just played too, as `t.after.step` does.
+    """
+
+    equity: Callable[[Transition], Floats]
+    over_consumption: Callable[[Transition], Floats]
+
+    def multi_objective_sum(self, t: Transition) -> Floats:
+        return 0.2 * t.comfort + 0.8 * self.over_consumption(t)
+
+    def adaptability_one(self, t: Transition) -> Floats:
+        return _switch(t, 3000, self.equity, self.multi_objective_sum)
+
+    def adaptability_two(self, t: Transition) -> Floats:
+        return _switch(t, 2000, self.equity, self._mean_of_two)
+
+    def adaptability_three(self, t: Transition) -> Floats:
+        return _switch(t, 6000, self.adaptability_two, self._mean_of_three)
+
+    def _mean_of_two(self, t: Transition) -> Floats:
+        return (self.equity(t) + self.over_consumption(t)) / 2
+
+    def _mean_of_three(self, t: Transition) -> Floats:
+        return (self.equity(t) + self.over_consumption(t) + t.comfort) / 3
+
+
+def _switch(
+    t: Transition,
+    step: int,
+    early: Callable[[Transition], Floats],
+    late: Callable[[Transition], Floats],
+) -> Floats:
+    """`early` before a step and `late` from it on. A phase that no world is in costs nothing."""
+    is_late = t.after.step >= step
+    late_worlds = np.count_nonzero(is_late)
+    if late_worlds in (0, len(is_late)):
+        return late(t) if late_worlds else early(t)
+    return np.where(is_late[:, None], late(t), early(t))
+
+
+def formulas() -> Iterator[Formula]:
+    """All 13, with their ranges."""
+    yield Formula("classic/equity", equity, -1, 1)
+    yield Formula("classic/equity_per_agent", equity_per_agent, 0, 1)
+    yield Formula("classic/over_consumption", over_consumption, -1, 2)
+    yield Formula("classic/over_consumption_per_agent", over_consumption_per_agent, 0, 1)
+    yield Formula("classic/multi_objective_product", multi_objective_product, 0, 1)
+    plain = _Blends(equity, over_consumption)
+    per_agent = _Blends(equity_per_agent, over_consumption_per_agent)
+    for name, low, high in [
+        ("multi_objective_sum", -0.8, 1.8),
+        ("adaptability_one", -1, 1.8),
+        ("adaptability_two", -1, 1.5),
+        ("adaptability_three", -1, 1.5),
+    ]:
+        yield Formula(f"classic/{name}", getattr(plain, name), low, high)
+        yield Formula(f"classic/{name}_per_agent", getattr(per_agent, name), 0, 1)
