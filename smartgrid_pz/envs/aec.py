@@ -1,0 +1,64 @@
+"""One world behind PettingZoo's AEC API, through PettingZoo's own conversion."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from smartgrid_pz.envs.options import Options
+from smartgrid_pz.envs.parallel import ParallelGridEnv, parallel_env
+from smartgrid_pz.scenarios.catalogue import Source
+from smartgrid_pz.world.intentions import one_action
+
+_FORWARDED = frozenset(
+    {"world", "transition", "observation_names", "reward_names", "action_mode", "max_cycles"}
+    | {"reward_space", "reward_spaces"}
+)
+
+
+class _Turns(parallel_to_aec_wrapper[str, Any, Any]):
+    """PettingZoo's conversion, with a vector of zeros for "no reward yet" where rewards are."""
+
+    env: ParallelGridEnv
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        super().reset(seed, options)
+        self._clear_rewards()
+        self._cumulative_rewards = dict(self.rewards)
+
+    def _clear_rewards(self) -> None:
+        super()._clear_rewards()
+        if self.env._task.vector_reward:
+            zeros: Any = np.zeros((len(self.rewards), len(self.env.reward_names)), dtype=np.float32)
+            self.rewards = dict(zip(self.rewards, zeros, strict=True))
+
+
+class AECGridEnv(OrderEnforcingWrapper[str, Any, Any]):
+    """Agents take turns, and the world steps after the last. A bad action fails on its own turn."""
+
+    def __init__(self, parallel: ParallelGridEnv) -> None:
+        self._parallel = parallel
+        super().__init__(_Turns(parallel))
+
+    def step(self, action: Any) -> None:
+        parallel, turns = self._parallel, self.env
+        if parallel.agents:
+            action = one_action(turns.agent_selection, action, parallel._task.engine.width)
+        elif not getattr(turns, "agents", None):
+            parallel._check_running()
+        super().step(action)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._parallel, name) if name in _FORWARDED else super().__getattr__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self._parallel if name == "max_cycles" else self, name, value)
+
+    def __str__(self) -> str:
+        return str(self._parallel)
+
+
+def env(scenario: Source = "commons", **options: Unpack[Options]) -> AECGridEnv:
+    """A PettingZoo `AECEnv`. The options are those of `parallel_env`."""
+    return AECGridEnv(parallel_env(scenario, **options))

@@ -1,0 +1,112 @@
+"""Many worlds at once, as arrays."""
+
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from numpy.typing import ArrayLike, NDArray
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Bools, Floats, Observations
+from smartgrid_pz.core.resets import Seed, reset_mask, seed_list
+from smartgrid_pz.core.streams import Keys, new_keys, next_keys
+from smartgrid_pz.envs.face import Face
+from smartgrid_pz.envs.options import Options
+from smartgrid_pz.envs.rendering import METADATA
+from smartgrid_pz.envs.task import Task
+from smartgrid_pz.scenarios.catalogue import Source
+
+
+class BatchedEnv(Face, VectorEnv[Any, Any, Any]):
+    """B worlds of N agents, each world with its own clock.
+
+    Observations are (B, N, F), actions (B, N, A), rewards (B, N) or (B, N, R), and the end flags
+    (B,). A world whose episode has ended spends its next step on a reset, with no reward.
+    Spaces are built at their first use, since for a large batch they outweigh the state.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.num_envs = self.num_worlds = task.worlds
+        self.possible_agents = self.agents = task.agents
+        self.render_mode = task.renderer.mode
+        self.metadata = {**METADATA, "name": task.name, "autoreset_mode": AutoresetMode.NEXT_STEP}
+        self._ended = np.zeros(task.worlds, dtype=np.bool_)
+
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Floats]]:
+        """Begin new episodes.
+
+        Args:
+            seed: One seed for the batch, or a list of B, with which each world equals
+                `parallel_env` with its seed. None continues each world's stream.
+            options: "reset_mask", (B,) booleans, resets only those worlds. "start" is the row
+                of the series to begin at.
+        """
+        mask = reset_mask(options, self.num_worlds, started=self._task.engine.latest is not None)
+        observations = self._task.reset(self, self._keys(seed), mask, (options or {}).get("start"))
+        self._ended = self._ended & ~mask
+        return observations, self._task.info()
+
+    def _keys(self, seed: Seed) -> Keys:
+        if seed is not None and np.ndim(seed) == 0:
+            return new_keys(checks.count("seed", seed, 0), self.num_worlds)
+        latest = self._task.engine.latest
+        keys = new_keys(None, self.num_worlds) if latest is None else next_keys(latest.after.key)
+        for world, own in enumerate([] if seed is None else seed_list(seed, self.num_worlds)):
+            if own is not None:
+                keys[world] = new_keys(own)[0]
+        return keys
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observations, NDArray[Any], Bools, Bools, dict[str, Floats]]:
+        restart = (self._keys(None), self._ended) if self._ended.any() else None
+        observations, rewards = self._task.step(actions, restart)
+        self._ended = self.transition.after.step >= self._task.max_cycles
+        terminated = np.zeros(self.num_worlds, dtype=np.bool_)
+        return observations, rewards, terminated, self._ended.copy(), self._task.info()
+
+    def state(self) -> Observations:
+        """Each world's global state, for centralised critics: (B, 5 N + 4)."""
+        return self._task.state()
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._task.renderer.close()
+
+    @cached_property
+    def single_observation_space(self) -> Box:  # type: ignore[override]
+        return self._task.observation_space(len(self.agents))
+
+    @cached_property
+    def observation_space(self) -> Box:  # type: ignore[override]
+        return self._task.observation_space(self.num_worlds, len(self.agents))
+
+    @cached_property
+    def single_action_space(self) -> Box:  # type: ignore[override]
+        return self._task.action_space(self._task.action_limit)
+
+    @cached_property
+    def action_space(self) -> Box:  # type: ignore[override]
+        return self._task.action_space(self._task.action_limit, self.num_worlds)
+
+    @cached_property
+    def state_space(self) -> Box:
+        """The space of one world's state."""
+        return self._task.state_space()
+
+    @cached_property
+    def reward_space(self) -> Box:
+        """The space of one agent's reward, with `vector_reward=True`."""
+        return self._task.reward_space()
+
+
+def batched_env(
+    scenario: Source = "commons", num_worlds: int = 1, **options: Unpack[Options]
+) -> BatchedEnv:
+    """`num_worlds` independent worlds behind one array API. Options are those of `parallel_env`."""
+    worlds = checks.count("num_worlds", num_worlds, 1, checks.MAX_SLOTS)
+    return BatchedEnv(Task(scenario, worlds, options))

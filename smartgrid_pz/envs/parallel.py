@@ -1,0 +1,175 @@
+"""One world behind PettingZoo's parallel API."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike, NDArray
+from pettingzoo import ParallelEnv
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Observations
+from smartgrid_pz.core.streams import new_keys, next_keys
+from smartgrid_pz.envs.face import Face
+from smartgrid_pz.envs.options import Policy
+from smartgrid_pz.envs.rendering import METADATA
+from smartgrid_pz.envs.task import Task
+from smartgrid_pz.observations import observer
+from smartgrid_pz.rewards import catalogue
+from smartgrid_pz.scenarios.catalogue import Source
+from smartgrid_pz.world.intentions import numeric, one_action
+
+Infos = dict[str, dict[str, float]]
+
+
+class ParallelGridEnv(Face, ParallelEnv[str, Observations, ArrayLike]):
+    """All agents act at once, and all are truncated together after `max_cycles` steps."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.possible_agents = list(task.agents)
+        self.agents = []
+        self.render_mode = task.renderer.mode
+        self.metadata = {**METADATA, "name": task.name, "is_parallelizable": True}
+        self._begun = False
+        self._false = dict.fromkeys(task.agents, False)
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observations], Infos]:
+        """Begin an episode; without a seed, the next of the stream. `options["start"]` is the
+        row of the series to begin at."""
+        if seed is None and self._begun:
+            keys = next_keys(self.transition.after.key)
+        else:
+            keys = new_keys(None if seed is None else checks.count("seed", seed, 0))
+        start = (options or {}).get("start")
+        observations = self._task.reset(self, keys, np.ones(1, dtype=np.bool_), start)
+        self._begun = True
+        self.agents = list(self._task.agents)
+        return dict(zip(self.agents, observations[0], strict=True)), self._infos()
+
+    def step(
+        self, actions: Mapping[str, ArrayLike]
+    ) -> tuple[dict[str, Observations], dict[str, Any], dict[str, bool], dict[str, bool], Infos]:
+        self._check_running()
+        agents = self._task.agents
+        observations, rewards = self._task.step(self._stacked(actions)[None])
+        truncated = self._false.copy()
+        if self.transition.after.step[0] >= self._task.max_cycles:
+            self.agents, truncated = [], dict.fromkeys(agents, True)
+        each_reward = rewards[0] if self._task.vector_reward else rewards[0].tolist()
+        return (
+            dict(zip(agents, observations[0], strict=False)),
+            dict(zip(agents, each_reward, strict=False)),
+            self._false.copy(),
+            truncated,
+            self._infos(),
+        )
+
+    def _check_running(self) -> None:
+        if not self.agents:
+            cause = "the episode has ended" if self._begun else "no episode has begun"
+            raise RuntimeError(f"{cause}: call reset() before step()")
+
+    def _stacked(self, actions: Mapping[str, ArrayLike]) -> NDArray[Any]:
+        """(N, A). Agents are looked at one by one only when the whole does not fit."""
+        agents, width = self._task.agents, self._task.engine.width
+        if not isinstance(actions, Mapping):
+            raise ValueError(f"actions must be a dict by agent, not a {type(actions).__name__}")
+        if actions.keys() != self._false.keys():
+            for agent in actions:
+                checks.choice("agent", agent, self._false)
+            missing = [repr(agent) for agent in agents if agent not in actions]
+            raise ValueError(f"no action for {checks.listing(missing, 5)}; every agent needs one")
+        stacked = numeric([actions[agent] for agent in agents])
+        if stacked is not None and stacked.shape == (len(agents), width):
+            return stacked
+        if stacked is not None and stacked.ndim == width == 1:
+            return stacked[:, None]
+        return np.array([one_action(agent, actions[agent], width) for agent in agents])
+
+    def _infos(self) -> Infos:
+        comforts, costs = (values[0].tolist() for values in self._task.info().values())
+        rows = zip(self._task.agents, comforts, costs, strict=False)
+        return {agent: {"comfort": comfort, "cost": cost} for agent, comfort, cost in rows}
+
+    def state(self) -> Observations:
+        """The global state, for centralised critics: 5 N + 4 numbers."""
+        state: Observations = self._task.state()[0]
+        return state
+
+    def close(self) -> None:
+        self._task.renderer.close()
+
+    def observation_space(self, agent: str) -> Box:
+        return self.observation_spaces[checks.choice("agent", agent, self._false)]
+
+    def action_space(self, agent: str) -> Box:
+        return self.action_spaces[checks.choice("agent", agent, self._false)]
+
+    def reward_space(self, agent: str) -> Box:
+        """The space of an agent's reward, with `vector_reward=True`."""
+        return self.reward_spaces[checks.choice("agent", agent, self._false)]
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, Box]:  # type: ignore[override]
+        return dict.fromkeys(self.possible_agents, self._task.observation_space())
+
+    @cached_property
+    def action_spaces(self) -> dict[str, Box]:  # type: ignore[override]
+        """A space of its own for each agent, so that each can be seeded by itself."""
+        limits = zip(self.possible_agents, self._task.action_limit, strict=True)
+        return {agent: self._task.action_space(np.array(limit)) for agent, limit in limits}
+
+    @cached_property
+    def reward_spaces(self) -> dict[str, Box]:
+        return dict.fromkeys(self.possible_agents, self._task.reward_space())
+
+    @cached_property
+    def state_space(self) -> Box:
+        return self._task.state_space()
+
+
+def parallel_env(
+    scenario: Source = "commons",
+    max_cycles: int | None = None,
+    num_agents: int | None = None,
+    split: str | None = None,
+    render_mode: str | None = None,
+    rewards: catalogue.Selection | None = None,
+    vector_reward: bool = False,
+    observations: observer.Selection | None = None,
+    action_mode: str | None = None,
+    scripted: Mapping[str, Policy] | None = None,
+    **unknown: Any,
+) -> ParallelGridEnv:
+    """A PettingZoo `ParallelEnv`. What is left as None is the scenario's own.
+
+    Args:
+        scenario: A name, the path of a TOML file, or a `World`, which is then driven itself.
+        max_cycles: The number of steps in an episode.
+        num_agents: Scales the scenario's mix of buildings.
+        split: "train" or "test", which share no day. None has all days.
+        render_mode: "ansi", "rgb_array" or "human".
+        rewards: Names or functions `f(transition) -> (B, N)`. Several are added up.
+        vector_reward: One entry per reward, in order, in place of their sum.
+        observations: "classic", "commons", "community", or a list of names and `Feature`s.
+        action_mode: "share", "energy" or "battery".
+        scripted: A policy for each agent that does not learn. These are not in `env.agents`.
+        unknown: Any other keyword is an error that lists the above.
+    """
+    options = {
+        "max_cycles": max_cycles,
+        "num_agents": num_agents,
+        "split": split,
+        "render_mode": render_mode,
+        "rewards": rewards,
+        "vector_reward": vector_reward,
+        "observations": observations,
+        "action_mode": action_mode,
+        "scripted": scripted,
+    }
+    return ParallelGridEnv(Task(scenario, 1, options | unknown, drive=True))

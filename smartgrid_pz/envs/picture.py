@@ -1,0 +1,51 @@
+"""A trajectory as a figure, for renderings and reports alike."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from smartgrid_pz.core import figures
+from smartgrid_pz.core.arrays import Floats, positive
+
+
+def episode_figure(
+    steps: Sequence[Mapping[str, float]], step_hours: float, figure: Figure | None = None
+) -> Figure:
+    """Energy flows, prices and charge over the rows of `trace.totals`."""
+
+    def column(name: str) -> Floats:
+        """The last value twice, so that the last step is drawn to its end."""
+        return np.array([step[name] for step in [*steps, *steps[-1:]]], dtype=np.float64)
+
+    figure, (flows, prices, charge) = figures.panels(2.9, 1.3, 1.2, figure=figure)
+    days = (column("step")[:1] + np.arange(len(column("step")))) * step_hours / 24
+    battery = column("battery_flow")
+    sources = {
+        "plant": (column("plant"), figures.SKY),
+        "own production": (column("production"), figures.ORANGE),
+        "battery": (positive(-battery), figures.GREEN),
+        "national grid": (column("imported"), figures.RED),
+    }
+    sinks = [(positive(battery), figures.GREEN), (column("exported"), figures.RED)]
+    for sign, layers, labels in [(1, list(sources.values()), list(sources)), (-1, sinks, [])]:
+        power = [sign * energy / step_hours for energy, _ in layers]
+        colours = [colour for _, colour in layers]
+        flows.stackplot(days, power, colors=colours, labels=labels, step="post", linewidth=0)
+    for name, style in {"consumption": "-", "need": ":"}.items():
+        if name == "consumption" or not np.allclose(column("need"), column("consumption")):
+            line = column(name) / step_hours
+            flows.step(days, line, style, where="post", color=figures.INK, lw=1.1, label=name)
+    flows.set_ylabel("kW (below 0: stored or sold)")
+    figures.legend(flows)
+
+    prices.step(days, column("buy_price"), where="post", color=figures.BLUE, label="buy")
+    prices.step(days, column("sell_price"), where="post", color=figures.PINK, label="sell")
+    prices.set_ylabel("per kWh")
+    figures.legend(prices)
+
+    charge.fill_between(days, column("storage"), step="post", color=figures.GREEN, linewidth=0)
+    charge.set(ylabel="charge, kWh", xlabel="days into the episode", xmargin=0, ylim=(0, None))
+    for axes in (flows, prices):
+        axes.set_xmargin(0)
+    return figure

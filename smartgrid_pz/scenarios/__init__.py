@@ -1,0 +1,1 @@
+"""The preset scenarios, and the format of scenario files."""
