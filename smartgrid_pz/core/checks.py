@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smartgrid_pz.core.arrays import Floats, read_only
 
@@ -112,6 +113,15 @@ def _spacing(values: Any) -> Floats:
     if not isinstance(times, np.ndarray) or times.dtype.kind != "M":
         return np.empty(0)
     return np.asarray(np.diff(times) / np.timedelta64(1, "h"))
+
+
+def numeric(value: Any) -> NDArray[Any] | None:
+    """The value as an array of real numbers, or None if it is no such thing."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype.kind in "fiub" else None
 
 
 def result(

@@ -19,7 +19,7 @@ from smartgrid_pz.envs.task import Task
 from smartgrid_pz.observations import observer
 from smartgrid_pz.rewards import catalogue
 from smartgrid_pz.scenarios.catalogue import Source
-from smartgrid_pz.world.intentions import numeric, one_action
+from smartgrid_pz.world.intentions import one_action
 
 Infos = dict[str, dict[str, float]]
 
@@ -84,7 +84,7 @@ class ParallelGridEnv(Face, ParallelEnv[str, Observations, ArrayLike]):
                 checks.choice("agent", agent, self._false)
             missing = [repr(agent) for agent in agents if agent not in actions]
             raise ValueError(f"no action for {checks.listing(missing, 5)}; every agent needs one")
-        stacked = numeric([actions[agent] for agent in agents])
+        stacked = checks.numeric([actions[agent] for agent in agents])
         if stacked is not None and stacked.shape == (len(agents), width):
             return stacked
         if stacked is not None and stacked.ndim == width == 1:

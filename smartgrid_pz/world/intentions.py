@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smartgrid_pz.core.arrays import Floats
-
-
-def numeric(value: Any) -> NDArray[Any] | None:
-    """The value as an array of real numbers, or None if it is no such thing."""
-    try:
-        array = np.asarray(value)
-    except (TypeError, ValueError):
-        return None
-    return array if array.dtype.kind in "fiub" else None
+from smartgrid_pz.core.checks import numeric
 
 
 def one_action(agent: str, action: Any, width: int) -> Floats:

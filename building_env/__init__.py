@@ -1,0 +1,18 @@
+"""One building's battery as a Gymnasium environment, with its exact optimum."""
+
+import gymnasium as _gymnasium
+
+from building_env import baselines
+from building_env.baselines import optimum
+from building_env.battery import Battery
+from building_env.environment import Environment
+from building_env.simulation import BuildingSimulation
+from building_env.task import Transition
+
+__all__ = ["Battery", "BuildingSimulation", "Environment", "Transition", "baselines", "optimum"]
+
+_gymnasium.register(
+    "BuildingBattery-v0",
+    entry_point="building_env.environment:Environment",
+    vector_entry_point="building_env.vector:VectorEnvironment",
+)

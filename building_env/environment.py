@@ -1,0 +1,185 @@
+"""One building's battery as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from building_env.simulation import BuildingSimulation
+from building_env.task import RewardChoice, Task
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Observations
+from smartgrid_pz.core.streams import Keys, new_keys, next_keys
+
+
+class Environment(gymnasium.Env[Observations, Any]):
+    """Charge and discharge a building's battery to lower its bill.
+
+    The action is a share of the battery's full power, from -1 (discharge) to 1 (charge). The
+    observation is the charge, then `num_forecasting_steps` values each of load, solar and price,
+    from the step about to be played.
+
+    Args:
+        building_simulation: The building; by default the bundled one.
+        max_timesteps: The number of steps in an episode.
+        num_forecasting_steps: The length of each forecast, which may be 0.
+        randomize_start_time_step: Begin each episode at a random row.
+        randomize_forecasts_in_observation: The same as `forecast_noise=0.05`.
+        forecast_noise: The forecasts' error an hour ahead, as a share of each series' mean size.
+        scale_observations: Bring all values near 1, and add a forecast of the net load.
+        truncate: Report the time limit as `truncated`, in place of `terminated`.
+        reward: "bill" (minus the cost), "saving" (the idle cost minus the cost; the one to train
+            on), or `f(transition) -> float`.
+        split: "train" or "test": every fourth week is for testing.
+        window: The first row and the end row that episodes keep within.
+        render_mode: "rgb_array", for a picture of the last week.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        building_simulation: BuildingSimulation | None = None,
+        max_timesteps: int = 2000,
+        num_forecasting_steps: int = 4,
+        randomize_start_time_step: bool = False,
+        randomize_forecasts_in_observation: bool = False,
+        *,
+        forecast_noise: float | None = None,
+        scale_observations: bool = False,
+        truncate: bool = False,
+        reward: RewardChoice = "bill",
+        split: str | None = None,
+        window: tuple[int, int] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        simulation = BuildingSimulation() if building_simulation is None else building_simulation
+        self._task = Task(
+            simulation,
+            max_timesteps,
+            num_forecasting_steps,
+            randomize_start_time_step,
+            randomize_forecasts_in_observation,
+            forecast_noise,
+            scale_observations,
+            truncate,
+            reward,
+            split,
+            window,
+        )
+        if render_mode is not None:
+            checks.choice("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self.action_space = Box(-1.0, 1.0, (1,), np.float32)
+        self.observation_space = self._task.forecasts.space()
+
+        # Two envs never share a battery: an earlier env on this simulation goes on with a copy.
+        if simulation._release is not None:
+            simulation._release()
+        simulation._release = self._release
+        self._simulation = simulation
+        self._key: Keys | None = None
+        self._running = False
+        self._usual_start = self._last_start = simulation.start_index
+        self._charges: list[float] = []  # for rendering
+
+    def _release(self) -> None:
+        self._simulation = self._task.simulation = self._simulation._twin()
+        self._simulation._release = self._release
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Begin an episode. `options["start"]` is the row to begin this one at."""
+        super().reset(seed=None if seed is None else checks.count("seed", seed, 0))
+        simulation = self._simulation
+        fresh = seed is not None or self._key is None
+        key = new_keys(self.np_random) if fresh else next_keys(self._key)  # type: ignore[arg-type]
+        if simulation.start_index != self._last_start:  # the user has moved it
+            self._usual_start = simulation.start_index
+        start = self._task.first_rows(key, self._usual_start, (options or {}).get("start"))
+        simulation.start_index = self._last_start = int(start[0])
+        simulation._key = self._key = key
+        simulation.reset()
+        self._running = True
+        self._charges = [simulation.battery.state_of_charge]
+        return self.get_observation(), {}
+
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, float]]:
+        if not self._running:
+            cause = "no episode has begun" if self._key is None else "the episode has ended"
+            raise RuntimeError(f"{cause}: call reset() before step()")
+        simulation, task = self._simulation, self._task
+        outcome = _, charge, consumption, price, cost = simulation._outcome(action)
+        if task.reward == "bill":
+            # A subclass may price the purchase its own way; feed-in and wear come on top.
+            reward = self.calc_reward(consumption, price) + (consumption * price - cost)
+        else:
+            row = np.array([simulation.start_index + simulation.step_count])
+            reward = task.other_reward(simulation._key, row, *outcome).item()
+        simulation.battery._charge = charge
+        simulation.step_count += 1
+        if self.render_mode:
+            self._charges.append(charge)
+        info = {"electricity_consumption": consumption, "electricity_price": price}
+        if simulation.step_count < task.max_timesteps:
+            return self.get_observation(), reward, False, False, info
+        self._running = False
+        return self.get_observation(), reward, not task.truncate, task.truncate, info
+
+    def get_observation(self) -> Observations:
+        """The current observation."""
+        simulation, forecasts = self._simulation, self._task.forecasts
+        row, charge = simulation.start_index + simulation.step_count, simulation.battery._charge
+        observation: Observations
+        if forecasts.table is None:
+            observation = forecasts.observe(simulation._key, np.array([row]), np.array([charge]))[0]
+        else:
+            observation = forecasts.table[row].copy()
+            observation[0] = charge * forecasts.per_kwh
+        return observation
+
+    @staticmethod
+    def calc_reward(electricity_consumption: float, electricity_price: float) -> float:
+        """Minus the cost of the step's purchase."""
+        return -electricity_consumption * electricity_price
+
+    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+        """The last week's load, solar, price and charge."""
+        if self.render_mode is None:
+            gymnasium.logger.warn('render() needs render_mode="rgb_array"')
+            return None
+        from building_env.picture import last_week
+
+        return last_week(self._simulation, self._charges)
+
+    @property
+    def building_simulation(self) -> BuildingSimulation:
+        return self._simulation
+
+    @property
+    def num_forecasting_steps(self) -> int:
+        return self._task.forecasts.steps
+
+    @property
+    def max_timesteps(self) -> int:
+        return self._task.max_timesteps
+
+    @max_timesteps.setter
+    def max_timesteps(self, steps: int) -> None:
+        self._task.starts = self._task.possible_starts(checks.count("max_timesteps", steps))
+        self._task.max_timesteps = int(steps)
+
+    @property
+    def randomize_start_time_step(self) -> bool:
+        return self._task.randomize_start_time_step
+
+    @randomize_start_time_step.setter
+    def randomize_start_time_step(self, random: bool) -> None:
+        self._task.randomize_start_time_step = checks.flag("randomize_start_time_step", random)
+
+    @property
+    def randomize_forecasts_in_observation(self) -> bool:
+        return self._task.randomize_forecasts_in_observation

@@ -1,0 +1,181 @@
+"""A building with a load, solar panels and a battery, stepped by hand."""
+
+import math
+from collections.abc import Callable
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from building_env.battery import Battery
+from building_env.site import Site, bill
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Floats, larger, smaller, wrapped
+from smartgrid_pz.core.battery import exchange, per_step
+from smartgrid_pz.core.calendar import steps_in
+from smartgrid_pz.core.generators import EnergyGenerator
+from smartgrid_pz.core.profile import AgentProfile
+from smartgrid_pz.core.streams import new_keys
+from smartgrid_pz.core.tariff import Tariff
+from smartgrid_pz.data import bundled
+
+
+class BuildingSimulation:
+    """One building. A series that is left out is the bundled year's, with prices in cents.
+
+    Args:
+        electricity_load_profile: kWh per step.
+        solar_generation_profile: kWh per step.
+        electricity_price: Money per kWh bought.
+        battery_capacity: kWh.
+        max_battery_charge_per_timestep: kWh that an action of 1 asks for.
+        efficiency: The battery's, one-way.
+        standby_loss: The share of the charge that is lost per hour.
+        initial_charge: kWh after a reset.
+        sell_price: The feed-in price per kWh, a number or a series.
+        cycle_cost: Money per kWh cycled, which is charged on discharge.
+        step_hours: The length of a step: by default that of the series' time index, or 1.
+        energy_generator: An on-site plant, sized to the peak load. Its output counts as solar.
+    """
+
+    def __init__(
+        self,
+        electricity_load_profile: ArrayLike | None = None,
+        solar_generation_profile: ArrayLike | None = None,
+        electricity_price: ArrayLike | None = None,
+        battery_capacity: float = 100,
+        max_battery_charge_per_timestep: float = 20,
+        *,
+        efficiency: float = 1.0,
+        standby_loss: float = 0.0,
+        initial_charge: float = 0.0,
+        sell_price: ArrayLike = 0.0,
+        cycle_cost: float = 0.0,
+        step_hours: float | None = None,
+        energy_generator: EnergyGenerator | None = None,
+    ) -> None:
+        named = {
+            "electricity_load_profile": _or_bundled(electricity_load_profile, "load"),
+            "solar_generation_profile": _or_bundled(solar_generation_profile, "solar"),
+            "electricity_price": _or_bundled(electricity_price, "price"),
+            "sell_price": sell_price,
+        }
+        self._site = site = Site(named, energy_generator, cycle_cost)
+        own_step = checks.step_of("the building", *named.values())
+        self._step_hours = (own_step or 1.0) if step_hours is None else step_hours
+        self.battery = Battery(
+            checks.number("battery_capacity", battery_capacity),
+            initial_charge,
+            max_battery_charge_per_timestep,
+            efficiency=efficiency,
+            standby_loss=standby_loss,
+            step_hours=self._step_hours,
+        )
+        checks.same_step("each series", own_step, self._step_hours)
+        self.step_count = 0
+        self.start_index = 0
+        self._key = new_keys(None)  # of the plant's random numbers
+        self._release: Callable[[], None] | None = None  # asks the env that holds it to let go
+        # Plain floats, since NumPy calls on single numbers would take most of a step.
+        self._rows = np.stack([site.load - site.solar, site.price, site.sell_price], 1).tolist()
+
+    @classmethod
+    def from_profile(
+        cls,
+        profile: AgentProfile,
+        energy_generator: EnergyGenerator | None = None,
+        tariff: Tariff | None = None,
+        *,
+        step_hours: float = 1.0,
+        cycle_cost: float = 0.0,
+    ) -> Self:
+        """A grid agent on its own. Short series repeat, to a year or to the longest of them."""
+        tariff, spec = tariff or Tariff(), profile.battery
+        step_hours = checks.number("step_hours", step_hours, 0, 24, above=True)
+        checks.same_step(f"profile {profile.name!r}", profile._step_hours, step_hours)
+        checks.same_step("the tariff", tariff._step_hours, step_hours)
+        if tariff.payoff_limit is not None:
+            raise ValueError("a building's load is always served, so payoff_limit must be None")
+        series = profile.need, profile.production, tariff.buy, tariff.sell
+        rows = np.arange(max(steps_in(8760, step_hours), *map(len, series)))
+        load, solar, buy, sell = (wrapped(values, rows) for values in series)
+        return cls(
+            load,
+            solar,
+            buy,
+            spec.capacity,
+            per_step(spec, step_hours).full_flow,
+            efficiency=spec.efficiency,
+            standby_loss=spec.standby_loss,
+            initial_charge=spec.initial_charge,
+            sell_price=sell,
+            cycle_cost=cycle_cost,
+            step_hours=step_hours,
+            energy_generator=energy_generator,
+        )
+
+    def reset(self) -> None:
+        """Back to `start_index`, with the initial charge."""
+        self.battery.reset()
+        self.step_count = 0
+
+    def simulate_one_step(self, action: Any) -> tuple[float, float]:
+        """Play a share of full power, from -1 to 1. Returns kWh from the grid, and their price."""
+        _, self.battery._charge, consumption, price, _ = self._outcome(action)
+        self.step_count += 1
+        return consumption, price
+
+    def _outcome(self, action: Any) -> tuple[float, float, float, float, float]:
+        """What a step would bring: battery flow, charge, consumption, price and cost."""
+        if type(action) is np.ndarray and action.shape == (1,):
+            action = action.item()
+        if type(action) is not float or not -1.0 <= action <= 1.0:
+            action = _share(action)
+        site, battery = self._site, self.battery
+        row = self.start_index + self.step_count
+        if not 0 <= row < site.length:
+            raise RuntimeError(f"row {row} is past the data's {site.length} rows: call reset()")
+        net, price, sell_price = self._rows[row]
+        if site.plant is not None:
+            net = float(site.load[row] - site.generation(self._key, np.array([row]))[0])
+        bank = battery._bank
+        flow, charge = exchange(bank, battery._charge, action * bank.full_flow, smaller, larger)
+        consumption, cost = bill(net, flow, price, sell_price, site.cycle_cost, larger)
+        return flow, charge, consumption, price, cost
+
+    def _twin(self) -> Self:
+        """The same series and state, free to go their own way."""
+        twin = copy(self)
+        twin.battery = copy(self.battery)
+        return twin
+
+    @property
+    def electricity_load_profile(self) -> Floats:
+        return self._site.load
+
+    @property
+    def solar_generation_profile(self) -> Floats:
+        return self._site.solar
+
+    @property
+    def electricity_price(self) -> Floats:
+        return self._site.price
+
+    @property
+    def step_hours(self) -> float:
+        return float(self._step_hours)
+
+
+def _or_bundled(values: ArrayLike | None, name: str) -> ArrayLike:
+    return bundled.load("building")[name] if values is None else values
+
+
+def _share(action: Any) -> float:
+    """Any form of one number, clipped to [-1, 1]."""
+    array = checks.numeric(action)
+    if array is None or array.shape not in ((), (1,)):
+        raise ValueError(f"the action must be one number, shape (1,), not {action!r}")
+    if not math.isfinite(share := float(array.item())):
+        raise ValueError(f"the action must be finite, not NaN or infinity: {action!r}")
+    return min(max(share, -1.0), 1.0)

@@ -1,0 +1,114 @@
+"""Many episodes of one building at once, as arrays."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from building_env.environment import Environment
+from building_env.simulation import BuildingSimulation
+from building_env.site import bill
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Bools, Floats, Observations
+from smartgrid_pz.core.battery import exchange
+from smartgrid_pz.core.resets import Seed, reset_mask, seed_list
+from smartgrid_pz.core.streams import Keys, new_keys, next_keys
+
+
+class VectorEnvironment(VectorEnv[Any, Any, Any]):
+    """What `gymnasium.make_vec` returns. It takes the arguments of `Environment`.
+
+    As in Gymnasium's own vector envs, env k equals a single env with `seed + k`, and an env
+    whose episode has ended spends its next step on a reset, with no reward.
+    """
+
+    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self, num_envs: int = 1, building_simulation: BuildingSimulation | None = None, **options: Any
+    ) -> None:
+        self.num_envs = count = checks.count("num_envs", num_envs, 1, checks.MAX_SLOTS)
+        if options.get("render_mode") is not None:
+            raise ValueError('render_mode needs a single env, or vectorization_mode="sync"')
+        if isinstance(building_simulation, BuildingSimulation):
+            building_simulation = building_simulation._twin()
+            building_simulation._release = None
+        single = Environment(building_simulation, **options)
+        checks.size("num_envs x features", count * single.get_observation().size)
+        self.single_observation_space = single.observation_space
+        self.single_action_space = single.action_space
+        self.observation_space = batch_space(single.observation_space, count)
+        self.action_space = batch_space(single.action_space, count)
+
+        self._task = single._task
+        self._battery = single.building_simulation.battery
+        self._usual_start = single._usual_start
+        self._keys: Keys = new_keys(None, count)
+        self._rows = self._last_rows = np.zeros(count, dtype=np.int64)
+        self._charge: Floats = np.zeros(count)
+        self._ended = np.zeros(count, dtype=np.bool_)
+        self._begun = False
+
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Begin new episodes. The options are "reset_mask" and "start"."""
+        mask = reset_mask(options, self.num_envs, started=self._begun)
+        if seed is not None and np.ndim(seed) == 0:
+            seed = range(first := checks.count("seed", seed, 0), first + self.num_envs)
+        keys = next_keys(self._keys)
+        for index, own in enumerate([] if seed is None else seed_list(seed, self.num_envs)):
+            if own is not None:
+                keys[index] = new_keys(own)[0]
+        self._restart(mask, keys, (options or {}).get("start"))
+        self._ended, self._begun = self._ended & ~mask, True
+        return self._task.forecasts.observe(self._keys, self._rows, self._charge), {}
+
+    def _restart(self, mask: Bools, keys: Keys, start: Any = None) -> None:
+        rows = self._task.first_rows(keys, self._usual_start, start)
+        self._keys = np.where(mask, keys, self._keys)
+        self._rows = np.where(mask, rows, self._rows)
+        self._last_rows = np.where(mask, rows + self._task.max_timesteps, self._last_rows)
+        self._charge = np.where(mask, self._battery.initial_state_of_charge, self._charge)
+
+    def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
+        if not self._begun:
+            raise RuntimeError("no episode has begun: call reset() before step()")
+        task, site, ended = self._task, self._task.site, self._ended
+        bank: Any = self._battery._bank
+        flow, charge = exchange(bank, self._charge, self._shares(actions) * bank.full_flow)
+        rows = self._rows - ended  # an ended env may stand past the last row; it plays in vain
+        price = site.price[rows]
+        net = site.load[rows] - site.generation(self._keys, rows)
+        consumption, cost = bill(net, flow, price, site.sell_price[rows], site.cycle_cost, np.maximum)
+        if task.reward == "bill":
+            rewards = -cost
+        else:
+            rewards = task.other_reward(self._keys, rows, flow, charge, consumption, price, cost)
+
+        self._rows, self._charge = rows + 1, charge
+        if ended.any():
+            self._restart(ended, next_keys(self._keys))
+            rewards[ended] = consumption[ended] = price[ended] = 0
+        self._ended = self._rows >= self._last_rows
+        over, never = self._ended.copy(), np.zeros(self.num_envs, dtype=np.bool_)
+        info = {
+            "electricity_consumption": consumption,
+            "_electricity_consumption": ~ended,
+            "electricity_price": price,
+            "_electricity_price": ~ended,
+        }
+        observations = task.forecasts.observe(self._keys, self._rows, self._charge)
+        terminated, truncated = (never, over) if task.truncate else (over, never)
+        return observations, rewards, terminated, truncated, info
+
+    def _shares(self, actions: ArrayLike) -> Floats:
+        array, shape = checks.numeric(actions), (self.num_envs, 1)
+        if array is None or array.shape not in (shape, shape[:1]):
+            found = type(actions).__name__ if array is None else array.shape
+            raise ValueError(f"actions must be numbers of shape {shape}, not {found}")
+        if not (finite := np.isfinite(array)).all():
+            raise ValueError(f"the action of env {finite.argmin()} is NaN or infinity")
+        return np.maximum(np.minimum(array.ravel().astype(np.float64), 1.0), -1.0)
