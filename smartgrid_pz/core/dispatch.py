@@ -6,7 +6,7 @@ would cheat, by importing and exporting at once or by burning energy in a batter
 and discharges at once, so those steps get binary variables.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +15,12 @@ from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Floats, Ints, positive, ratio
 from smartgrid_pz.core.battery import Bank
 
-TIME_LIMIT_SECONDS = 600
 MAX_BATTERY_STEPS = 2_000_000
+_SOLVER_OPTIONS: dict[str, Any] = {
+    "output_flag": False,
+    "time_limit": 600.0,
+    "mip_rel_gap": 1e-9,
+}
 
 
 class Plan(NamedTuple):
@@ -103,7 +107,7 @@ class _Program:
 
     def __init__(self) -> None:
         self._upper = self._cost = self._whole = self._low = self._high = np.empty(0)
-        self._entries: list[list[Floats]] = []
+        self._entries: list[list[Any]] = []
 
     def variables(self, upper: Floats, cost: ArrayLike = 0.0, *, whole: bool = False) -> Ints:
         """New variables from 0 to `upper`, as indices in its shape."""
@@ -134,23 +138,29 @@ class _Program:
         self.rows(free, off, (those, 1), (switch, off))
 
     def solve(self) -> tuple[float, Floats]:
-        from scipy import optimize, sparse
+        import highspy
 
         rows, columns, factors = map(np.concatenate, zip(*self._entries, strict=True))
-        shape = len(self._low), len(self._upper)
-        matrix = sparse.csc_array(
-            (factors, (rows.astype(np.int32), columns.astype(np.int32))), shape
-        )
-        result = optimize.milp(
-            self._cost,
-            integrality=self._whole.astype(np.int64),
-            bounds=optimize.Bounds(0, self._upper),
-            constraints=optimize.LinearConstraint(matrix, self._low, self._high),
-            options={"mip_rel_gap": 1e-9, "time_limit": TIME_LIMIT_SECONDS},
-        )
-        if not result.success or result.x is None or result.fun is None:
+        order = columns.argsort(kind="stable")
+        model = highspy.HighsLp()
+        model.num_col_, model.num_row_ = len(self._upper), len(self._low)
+        model.col_cost_, model.col_upper_ = self._cost, self._upper
+        model.col_lower_ = np.zeros_like(self._upper)
+        model.row_lower_, model.row_upper_ = self._low, self._high
+        model.a_matrix_.start_ = columns[order].searchsorted(np.arange(len(self._upper) + 1))
+        model.a_matrix_.index_, model.a_matrix_.value_ = rows[order], factors[order]
+        if self._whole.any():
+            kinds = highspy.HighsVarType.kContinuous, highspy.HighsVarType.kInteger
+            model.integrality_ = [kinds[int(whole)] for whole in self._whole]
+
+        solver = highspy.Highs()
+        for option, value in _SOLVER_OPTIONS.items():
+            solver.setOptionValue(option, value)
+        solver.passModel(model)
+        solver.run()
+        if (status := solver.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
             raise RuntimeError(
-                f"no optimum was proved: {result.message} Steps with a negative price, or with "
-                "sell above buy, are the hard ones; a shorter episode has fewer."
+                f"no optimum was proved ({solver.modelStatusToString(status)}). Steps with a "
+                "negative price, or with sell above buy, are the hard ones; try a shorter episode."
             )
-        return float(result.fun), result.x
+        return solver.getObjectiveValue(), np.array(solver.getSolution().col_value)
