@@ -76,5 +76,7 @@ def _building(env: AnyEnv, reader: str | None = None) -> Environment:
     if not isinstance(building, Environment):
         raise ValueError(f"env must be a single building Environment, not {env!r}")
     if reader and not building.num_forecasting_steps:
-        raise ValueError(f"{reader} reads the forecast, so num_forecasting_steps must be at least 1")
+        raise ValueError(
+            f"{reader} reads the forecast, so num_forecasting_steps must be at least 1"
+        )
     return building

@@ -31,7 +31,9 @@ class Battery:
     ) -> None:
         hours = checks.number("step_hours", step_hours, 0, 24, above=True)
         limit = checks.number("max_battery_charge_per_timestep", max_battery_charge_per_timestep)
-        spec = BatterySpec(capacity, limit / hours, efficiency, standby_loss, initial_state_of_charge)
+        spec = BatterySpec(
+            capacity, limit / hours, efficiency, standby_loss, initial_state_of_charge
+        )
         self._bank = per_step(spec, hours)._replace(max_flow=limit, full_flow=limit)
         self._initial = self._charge = spec.initial_charge
 

@@ -30,7 +30,9 @@ def episode_figure(
     figures.legend(power)
     price.step(days, site.price[rows], where="post", color=figures.BLUE)
     price.set(ylabel="price per kWh", xmargin=0)
-    for (name, values), colour in zip(charges.items(), cycle([figures.GREEN, figures.RED, figures.BLUE])):
+    for (name, values), colour in zip(
+        charges.items(), cycle([figures.GREEN, figures.RED, figures.BLUE])
+    ):
         charge.plot(days, values[first : end + 1], color=colour, lw=1.3, label=name)
     charge.set(ylabel="charge, kWh", xlabel="days into the episode", xmargin=0)
     if len(charges) > 1:

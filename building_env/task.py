@@ -50,7 +50,9 @@ class Task:
     def __post_init__(self) -> None:
         simulation = self.simulation
         if not isinstance(simulation, BuildingSimulation):
-            raise ValueError(f"building_simulation must be a BuildingSimulation, not {simulation!r}")
+            raise ValueError(
+                f"building_simulation must be a BuildingSimulation, not {simulation!r}"
+            )
         self.site = simulation._site
         self.max_timesteps = checks.count("max_timesteps", self.max_timesteps)
         steps = checks.count("num_forecasting_steps", self.num_forecasting_steps, 0)

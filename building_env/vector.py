@@ -27,7 +27,10 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
-        self, num_envs: int = 1, building_simulation: BuildingSimulation | None = None, **options: Any
+        self,
+        num_envs: int = 1,
+        building_simulation: BuildingSimulation | None = None,
+        **options: Any,
     ) -> None:
         self.num_envs = count = checks.count("num_envs", num_envs, 1, checks.MAX_SLOTS)
         if options.get("render_mode") is not None:
@@ -82,7 +85,9 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         rows = self._rows - ended  # an ended env may stand past the last row; it plays in vain
         price = site.price[rows]
         net = site.load[rows] - site.generation(self._keys, rows)
-        consumption, cost = bill(net, flow, price, site.sell_price[rows], site.cycle_cost, np.maximum)
+        consumption, cost = bill(
+            net, flow, price, site.sell_price[rows], site.cycle_cost, np.maximum
+        )
         if task.reward == "bill":
             rewards = -cost
         else:

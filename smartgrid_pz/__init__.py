@@ -19,6 +19,9 @@ from smartgrid_pz.envs import registration as _registration
 from smartgrid_pz.envs.aec import env
 from smartgrid_pz.envs.batched import batched_env
 from smartgrid_pz.envs.parallel import parallel_env
+from smartgrid_pz.evaluation.baselines import baseline
+from smartgrid_pz.evaluation.optimum import optimum
+from smartgrid_pz.evaluation.qsom import QSOM
 from smartgrid_pz.observations.feature import Feature
 from smartgrid_pz.world.agent import Agent
 from smartgrid_pz.world.energy_sharing import EnergySharing
@@ -28,8 +31,14 @@ from smartgrid_pz.world.records import Action
 from smartgrid_pz.world.transition import Transition
 from smartgrid_pz.world.world import World
 
+if TYPE_CHECKING:
+    from smartgrid_pz.data.reader import read_series
+    from smartgrid_pz.evaluation.compare import evaluate
+    from smartgrid_pz.evaluation.deviation import deviation_gains
+
 __version__ = "0.1.0"
 __all__ = [
+    "QSOM",
     "Action",
     "Agent",
     "AgentProfile",
@@ -46,11 +55,34 @@ __all__ = [
     "Tariff",
     "Transition",
     "World",
+    "baseline",
     "batched_env",
     "comfort",
+    "deviation_gains",
     "env",
+    "evaluate",
+    "optimum",
     "parallel_env",
+    "read_series",
     "rewards",
 ]
+
+# These need pandas, so they are imported at their first use.
+_LAZY = {
+    "deviation_gains": "evaluation.deviation",
+    "evaluate": "evaluation.compare",
+    "read_series": "data.reader",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
 
 _registration.register()

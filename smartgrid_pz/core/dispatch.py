@@ -20,6 +20,14 @@ _SOLVER_OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "time_limit": 600.0,
     "mip_rel_gap": 1e-9,
+    # The relaxation is tight, so heuristics and restarts take longer than the search they save.
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_detect_symmetry": False,
+    "mip_allow_restart": False,
 }
 
 

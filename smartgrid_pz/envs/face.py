@@ -47,3 +47,11 @@ class Face:
     def render(self) -> Any:
         """Text ("ansi"), a picture ("rgb_array") or a window ("human") of the first world."""
         return self._task.renderer.render(self.transition)
+
+
+def task_of(env: Any) -> Task:
+    """The task behind a parallel, AEC or batched env, through any wrappers."""
+    face = getattr(env, "unwrapped", None)
+    if not isinstance(face, Face):
+        raise ValueError(f"env must come from parallel_env, env or batched_env, not {env!r}")
+    return face._task

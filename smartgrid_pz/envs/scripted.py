@@ -30,6 +30,10 @@ class Script:
             indices.append(index)
             names.append(grid.names[index])
 
+    def steered_by(self, policy: object) -> list[int]:
+        """The agents that follow this policy; none if it is no script."""
+        return next((agents for own, agents, _ in self._casts.values() if own is policy), [])
+
     def reset(self, env: object) -> None:
         for policy, _, _ in self._casts.values():
             if hasattr(policy, "reset"):

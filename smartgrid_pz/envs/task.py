@@ -105,6 +105,11 @@ class Task:
             self._seen = observations
         return observations[:, self.learners]
 
+    def steered_by(self, policy: object) -> Any:
+        """The index of the agents that a policy acts for: those it is the script of, or else
+        the learners."""
+        return (self.script and self.script.steered_by(policy)) or self.learners
+
     def info(self) -> dict[str, Floats]:
         """The learners' comfort and cost in the last step."""
         now = self.engine.now

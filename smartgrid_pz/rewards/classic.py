@@ -1,4 +1,4 @@
-"""The rewards published with ethical-smart-grid, flaws included, for comparing with earlier work."""
+"""The rewards published with ethical-smart-grid, flaws included, to compare with earlier work."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -72,11 +72,13 @@ class Engine:
 
     def moved(self, state: State, step: int) -> State:
         """The state with its clock set to another step, and the series read there."""
-        steps = np.full_like(state.step, step)
-        position = state.position + steps - state.step
-        draw = uniform(state.key, steps + 1)
-        faced = self._face(state.key, position, steps, state.storage, state.payoff, draw)
-        return faced._replace(storage=state.storage)
+        return self.foreseen(state, 0, np.array([step]))._replace(storage=state.storage)
+
+    def foreseen(self, state: State, world: int, steps: Ints) -> State:
+        """What one world faces at these steps, a row for each, with storage and payoff as now."""
+        key, storage, payoff = (a[world, None] for a in (state.key, state.storage, state.payoff))
+        position = state.position[world] + steps - state.step[world]
+        return self._face(key, position, steps, storage, payoff, uniform(key, steps + 1))
 
     def _face(
         self, keys: Keys, position: Ints, step: Ints, storage: Floats, payoff: Floats, draw: Floats
@@ -102,7 +104,7 @@ class Engine:
 
 
 def merged(mask: Bools, chosen: Transition, others: Transition) -> Transition:
-    """One transition with the worlds of `chosen` where the mask is set, and of `others` elsewhere."""
+    """The worlds of `chosen` where the mask is set, and of `others` elsewhere."""
 
     def pick(a: Any, b: Any) -> Any:
         if isinstance(a, np.ndarray):

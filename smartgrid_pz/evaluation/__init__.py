@@ -1,0 +1,1 @@
+"""How good is a policy? Baselines, the optimum, KPIs and a report."""

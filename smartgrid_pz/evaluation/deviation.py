@@ -1,0 +1,88 @@
+"""What one agent wins by breaking ranks."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from itertools import permutations, product
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from smartgrid_pz.core.arrays import Floats, Observations
+from smartgrid_pz.envs.options import Options
+from smartgrid_pz.evaluation.baselines import baseline
+from smartgrid_pz.evaluation.intervals import means
+from smartgrid_pz.evaluation.study import Entry, Policies, Progress, Study
+from smartgrid_pz.scenarios.catalogue import Source
+
+
+class _Deviant:
+    """One agent does what it would do if all played `own`, while the others play `usual`."""
+
+    def __init__(self, usual: Entry, own: Entry, agent: int) -> None:
+        self._entries, self._agent = (usual, own), agent
+        self._policies: list[Any] = []
+
+    def reset(self, env: Any) -> None:
+        self._policies = [baseline(p) if isinstance(p, str) else _fresh(p) for p in self._entries]
+        self._tell("reset", env)
+
+    def __call__(self, observations: Observations) -> Floats:
+        usual, own = (np.array(p(observations), dtype=np.float64) for p in self._policies)
+        usual[:, self._agent] = own[:, self._agent]
+        return usual
+
+    def learn(self, *step: Any) -> None:
+        self._tell("learn", *step)
+
+    def _tell(self, method: str, *arguments: Any) -> None:
+        for policy in self._policies:
+            if hasattr(policy, method):
+                getattr(policy, method)(*arguments)
+
+
+def _fresh(policy: Entry) -> Entry:
+    """A copy of a learner, so that every run begins with the same knowledge."""
+    return deepcopy(policy) if hasattr(policy, "learn") else policy
+
+
+def deviation_gains(
+    scenario: Source = "commons",
+    policies: Policies = None,
+    seeds: Iterable[int] = range(10),
+    *,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """What the first agent of each type wins by switching policy while the others stay.
+
+    A row has the policy that the `others` play, the one that the `agent` `switches_to`, its
+    `gain` in return and its `saving` in money, with paired 95% intervals. The arguments are
+    those of `evaluate`.
+    """
+    study = Study(scenario, policies, seeds, options)
+    named, task, grid = study.policies, study.task, study.task.engine.grid
+    if len(named) < 2:
+        raise ValueError("policies must hold at least two, for an agent to switch between")
+    first_of_type: dict[str, int] = {}
+    for index, kind in enumerate(grid.kind[task.learners]):
+        first_of_type.setdefault(grid.profiles[kind].name, index)
+    cases = list(product(permutations(named, 2), first_of_type.values()))
+    entries = [(name, _fresh(policy)) for name, policy in named.items()]
+    entries += [
+        (f"{usual}, with {task.agents[agent]} on {own}", _Deviant(named[usual], named[own], agent))
+        for (usual, own), agent in cases
+    ]
+    runs = study.play(entries, n_jobs, progress)
+    staying = dict(zip(named, runs, strict=False))
+    tables = []
+    for ((usual, own), agent), run in zip(cases, runs[len(named) :], strict=True):
+        before, after = staying[usual].agents, run.agents
+        changes = {
+            "gain": (after["return"] - before["return"])[:, agent],
+            "saving": (before["cost"] - after["cost"])[:, agent],
+        }
+        case = {"others": usual, "switches_to": own, "agent": task.agents[agent]}
+        tables.append(pd.DataFrame(case | changes))
+    return means(pd.concat(tables), ["others", "switches_to", "agent"]).reset_index()

@@ -1,0 +1,100 @@
+"""The KPIs, summed as the steps go by. docs/evaluation.md defines each."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from smartgrid_pz.core.arrays import Floats, positive, ratio, total, wrapped
+from smartgrid_pz.world.grid import Grid
+from smartgrid_pz.world.transition import Transition
+
+Columns = dict[str, Floats]
+
+
+class Tally:
+    """Running sums over one episode of each world, in memory that does not grow."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._steps = 0
+        self._sums: dict[str, Any] = defaultdict(float)
+        self._peak: Any = 0.0
+        self._net_import: Floats | None = None
+
+    def add(self, t: Transition, rewards: Floats) -> None:
+        """Count a step, with the learners' (B, N) rewards."""
+        net_import = t.imported - t.exported
+        before = net_import if self._net_import is None else self._net_import
+        terms = {
+            "return": rewards,
+            "cost": t.cost,
+            "comfort": t.comfort,
+            "need": t.need,
+            "unmet": positive(t.need - t.consumption),
+            "discharged": positive(-t.outcome.battery_flow) / self._grid.battery.efficiency,
+            "imported": t.imported,
+            "carbon": t.imported * wrapped(self._grid.tariff.carbon, t.before.row),
+            "generated": t.produced + t.pool,
+            "exported": t.exported,
+            "curtailed": t.curtailed,
+            "ramps": np.abs(net_import - before),
+            "worst": t.comfort.min(axis=1),
+            "equity": 1 - t.inequality,
+        }
+        for name, values in terms.items():
+            self._sums[name] = self._sums[name] + values
+        self._peak = np.maximum(self._peak, t.imported)
+        self._net_import = net_import
+        self._steps += 1
+
+    def worlds(self) -> Columns:
+        """Each world's KPIs, (B,)."""
+        sums, hours = self._sums, self._grid.calendar.step_hours
+        unmet, generated = total(sums["unmet"]), sums["generated"]
+        used = generated - sums["exported"] - sums["curtailed"]
+        return {
+            "return": sums["return"].mean(axis=1),
+            "cost": total(sums["cost"]),
+            "carbon": sums["carbon"],
+            "peak_import": self._peak / hours,
+            "ramping": sums["ramps"] / hours,
+            "self_sufficiency": positive(1 - ratio(sums["imported"] + unmet, total(sums["need"]))),
+            "self_consumption": ratio(positive(used), generated),
+            "curtailment": sums["curtailed"],
+            "battery_cycles": ratio(total(sums["discharged"]), self._grid.battery.capacity.sum()),
+            "mean_comfort": sums["comfort"].mean(axis=1) / self._steps,
+            "worst_comfort": sums["worst"] / self._steps,
+            "unmet_need": unmet,
+            "equity": sums["equity"] / self._steps,
+        }
+
+    def agents(self, learners: Any) -> Columns:
+        """Each learner's KPIs, (B, N)."""
+        sums = self._sums
+        return {
+            "return": sums["return"],
+            "cost": sums["cost"][:, learners],
+            "battery_cycles": (sums["discharged"] * self._grid.per_capacity)[:, learners],
+            "mean_comfort": sums["comfort"][:, learners] / self._steps,
+            "unmet_need": sums["unmet"][:, learners],
+        }
+
+
+def benefit(agents: Columns, idle: Columns, battery_mode: bool) -> Floats:
+    """What each agent gains over all being idle: money in battery mode, and otherwise return."""
+    gain = idle["cost"] - agents["cost"] if battery_mode else agents["return"] - idle["return"]
+    return np.where(np.abs(gain) > 1e-9, gain, 0.0)
+
+
+def gini(values: Floats) -> Floats:
+    """`sum|a - b| over all pairs / (2 N sum|a|)`, which stays within 0 and 1 with losses too."""
+    agents = values.shape[1]
+    weights = 2 * np.arange(agents) - (agents - 1)
+    return positive(ratio(total(np.sort(values, axis=1) * weights), agents * total(np.abs(values))))
+
+
+def score(cost: Floats, idle: Floats, optimal: Floats) -> Floats:
+    """Each episode's saving over the mean possible saving; NaN where nothing can be saved."""
+    possible = float((idle - optimal).mean())
+    return (idle - cost) / (possible if possible > 1e-9 * (1 + np.abs(idle).mean()) else np.nan)

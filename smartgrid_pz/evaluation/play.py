@@ -1,0 +1,99 @@
+"""Playing one policy for one episode of each seed."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Floats
+from smartgrid_pz.core.calendar import WEEK_HOURS, steps_in
+from smartgrid_pz.envs.batched import BatchedEnv, batched_env
+from smartgrid_pz.envs.options import Policy
+from smartgrid_pz.envs.trace import totals
+from smartgrid_pz.evaluation.baselines import baseline
+from smartgrid_pz.evaluation.kpis import Columns, Tally
+from smartgrid_pz.scenarios.catalogue import Source
+from smartgrid_pz.world.intentions import all_actions
+
+
+class PolicyError(ValueError, RuntimeError):
+    """A policy raised an error, or returned actions that cannot be played."""
+
+
+class Run(NamedTuple):
+    """One policy's episodes, with a row per seed."""
+
+    worlds: Columns
+    agents: Columns
+    trajectory: list[dict[str, float]]  # the first week of the first seed
+    seconds: float
+
+
+class Match(NamedTuple):
+    """All that a worker needs to make a `Run`."""
+
+    scenario: Source
+    options: Mapping[str, Any]
+    name: str
+    policy: str | Policy
+    seeds: Sequence[int]
+
+    def play(self, on_step: Callable[[], None] | None = None) -> Run:
+        policy: Any = baseline(self.policy) if isinstance(self.policy, str) else self.policy
+        env = batched_env(self.scenario, len(self.seeds), **self.options)
+        observations, _ = env.reset(seed=self.seeds)
+        grid, began = env.transition.grid, time.perf_counter()
+        tally, trajectory = Tally(grid), []
+        if hasattr(policy, "reset"):
+            with self._blame("in reset, before step 0"):
+                policy.reset(env)
+        for step in range(env.max_cycles):
+            with self._blame(f"at step {step}"):
+                returned = policy(observations)
+            actions = self._checked(returned, env, step)
+            following, rewards, *_ = env.step(actions)
+            if hasattr(policy, "learn"):
+                with self._blame(f"in learn at step {step}"):
+                    policy.learn(observations, actions, rewards, following)
+            observations = following
+            tally.add(env.transition, rewards.reshape(*actions.shape[:2], -1).sum(2, np.float64))
+            if step < steps_in(WEEK_HOURS, grid.calendar.step_hours):
+                trajectory.append(totals(env.transition))
+            if on_step:
+                on_step()
+        seconds = time.perf_counter() - began
+        return Run(tally.worlds(), tally.agents(env._task.learners), trajectory, seconds)
+
+    def _checked(self, actions: Any, env: BatchedEnv, step: int) -> Floats:
+        width, array = env._task.engine.width, checks.numeric(actions)
+        if array is not None and array.shape == (env.num_worlds, len(env.agents), width):
+            for world in np.flatnonzero(~np.isfinite(array).all(axis=(1, 2)))[:1]:
+                with self._blame(f"at step {step}", [self.seeds[world]]):
+                    all_actions(env.agents, array[world, None], 1, width)
+            return array
+        with self._blame(f"at step {step}"):
+            return all_actions(env.agents, actions, env.num_worlds, width)
+
+    @contextmanager
+    def _blame(self, when: str, seeds: Sequence[int] | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            names = [str(seed) for seed in seeds or self.seeds]
+            where = f"seed{'s' * (len(names) > 1)} {checks.listing(names, 10)}"
+            raise PolicyError(
+                f"policy {self.name!r} failed on {where} {when}: {type(error).__name__}: {error}"
+            ) from error
+
+
+def joined(runs: Sequence[Run]) -> Run:
+    """The runs of consecutive seeds as one."""
+
+    def stack(parts: Sequence[Columns]) -> Columns:
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    worlds, agents, trajectories, seconds = zip(*runs, strict=True)
+    return Run(stack(worlds), stack(agents), trajectories[0], sum(seconds))

@@ -1,0 +1,124 @@
+"""Q-SOM (Chaput, Boissier and Guillermin), the learner published with ethical-smart-grid."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Floats, Ints, Observations, ratio
+from smartgrid_pz.core.streams import new_keys, uniform
+from smartgrid_pz.envs.face import task_of
+
+_TEMPERATURE, _NOISE, _DISCOUNT = 0.5, 0.08, 0.9
+_STATE_RATE, _ACTION_RATE, _Q_RATE = 0.8, 0.7, 0.7
+
+Table = NDArray[np.float32]
+
+
+def _neighbourhood(side: int) -> Table:
+    """`exp(-d^2 / (2 pi))` between all units of a square map, in grid distance d."""
+    places = np.indices((side, side)).reshape(2, -1)
+    squared = ((places[:, :, None] - places[:, None, :]) ** 2).sum(axis=0)
+    return np.asarray(np.exp(-squared / (2 * np.pi)), dtype=np.float32)
+
+
+_NEAR_STATES, _NEAR_ACTIONS = _neighbourhood(12), _neighbourhood(3)
+_STATES, _ACTIONS = len(_NEAR_STATES), len(_NEAR_ACTIONS)
+
+
+class QSOM:
+    """A policy that learns as it plays. Each agent of each world has maps of its own.
+
+    It keeps no history, so its memory stays at about 12 kB per agent.
+
+    Args:
+        seed: Its random numbers depend on this and on the first episode of each world.
+    """
+
+    name = "qsom"
+
+    def __init__(self, seed: int = 0) -> None:
+        self._seed = checks.count("seed", seed, 0)
+        self._shape: tuple[int, ...] | None = None
+
+    def reset(self, env: Any) -> None:
+        """Meet an env after its `reset`. What was learnt is kept while the shapes stay the same."""
+        task = task_of(env)
+        limit = task.engine.grid.action_limit[task.steered_by(self)]
+        seen, space = task.observer, task.action_space(limit)
+        shape = task.worlds, len(limit), len(seen.names), task.engine.width
+        worlds, agents, features, width = shape
+        each = _STATES * (features + _ACTIONS) + _ACTIONS * width
+        checks.size("Q-SOM's maps for all worlds and agents", worlds * agents * each)
+        self._seen = seen.low, ratio(1.0, seen.high - seen.low).astype(np.float32)
+        self._played = space.low, space.high - space.low
+        if shape != self._shape:
+            self._shape, self._drawn = shape, 0
+            self._keys = task.engine.now.after.key ^ new_keys(self._seed)
+            # The first axis is over all worlds' agents, and the last over units.
+            self._state_map = self._draw(features, _STATES)
+            self._action_map = self._draw(width, _ACTIONS)
+            self._q = np.zeros((worlds * agents, _ACTIONS, _STATES), dtype=np.float32)
+            self._agents = np.arange(worlds * agents)
+            self._choice: Ints | None = None
+
+    def __call__(self, observations: Observations) -> Floats:
+        """Draw an action unit by softmax, and play its vector with noise: (B, N, A)."""
+        if self._shape is None:
+            raise RuntimeError("QSOM needs reset(env) before its first step")
+        worlds, agents, _, width = self._shape
+        values = self._q[self._agents, :, self._nearest(self._offsets(observations))]
+        odds = np.exp((values - values.max(axis=1, keepdims=True)) / _TEMPERATURE).cumsum(axis=1)
+        draws = self._draw(1 + width)
+        self._choice = choice = (odds < draws[:, :1] * odds[:, -1:]).sum(axis=1)
+        shares = self._action_map[self._agents, :, choice] + _NOISE * (2 * draws[:, 1:] - 1)
+        low, span = self._played
+        actions: Floats = low + span * shares.clip(0, 1).reshape(worlds, agents, width)
+        return actions
+
+    def learn(
+        self,
+        observations: Observations,
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        next_observations: Observations,
+    ) -> None:
+        """Learn from the step that it last chose actions for. A vector of rewards is summed."""
+        if self._shape is None or self._choice is None:
+            raise RuntimeError("QSOM learns from its own last actions: call it before learn()")
+        everyone, choice, (low, span) = self._agents, self._choice, self._played
+        played = ((np.asarray(actions) - low) / span).reshape(len(everyone), -1, 1)
+        reward = np.asarray(rewards, dtype=np.float32).reshape(len(everyone), -1).sum(axis=1)
+        offsets = self._offsets(observations)
+        state, following = self._nearest(offsets), self._nearest(self._offsets(next_observations))
+        target = reward + _DISCOUNT * self._q[everyone, :, following].max(axis=1)
+        near_state, near_action = _NEAR_STATES[state][:, None], _NEAR_ACTIONS[choice]
+
+        pull = _ACTION_RATE * near_action * (target > self._q[everyone, choice, state])[:, None]
+        self._action_map += pull[:, None] * (played - self._action_map)
+        reach = _Q_RATE * near_action[:, :, None] * near_state
+        self._q += reach * (target[:, None, None] - self._q)
+        self._state_map += _STATE_RATE * near_state * offsets
+
+    def _offsets(self, observations: Observations) -> Table:
+        """From each state unit to the observation, with all features scaled to [0, 1]."""
+        assert self._shape is not None
+        if (found := np.shape(observations)) != self._shape[:3]:
+            raise ValueError(f"QSOM needs observations of shape {self._shape[:3]}, not {found}")
+        low, scale = self._seen
+        scaled = (np.asarray(observations, dtype=np.float32) - low) * scale
+        offsets: Table = scaled.reshape(len(self._agents), -1, 1) - self._state_map
+        return offsets
+
+    @staticmethod
+    def _nearest(offsets: Table) -> Ints:
+        units: Ints = np.einsum("afu,afu->au", offsets, offsets).argmin(axis=1)
+        return units
+
+    def _draw(self, *shape: int) -> Table:
+        """Uniform numbers of this shape for each agent, from its world's stream."""
+        assert self._shape is not None
+        counters = self._drawn + np.arange(self._shape[1] * int(np.prod(shape)))
+        self._drawn += len(counters)
+        return uniform(self._keys[:, None], counters).astype(np.float32).reshape(-1, *shape)

@@ -1,0 +1,66 @@
+"""What `evaluate` returns."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.files import FilePath, write_whole
+from smartgrid_pz.evaluation.intervals import means
+from smartgrid_pz.evaluation.setting import Setting
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Tables of an evaluation.
+
+    Attributes:
+        episodes: A row of KPIs per policy and seed.
+        agents: A row per policy, seed and agent.
+        trajectory: A row per policy and step of the first seed, for at most a week.
+    """
+
+    episodes: pd.DataFrame
+    agents: pd.DataFrame = field(repr=False)
+    trajectory: pd.DataFrame = field(repr=False)
+    _setting: Setting = field(repr=False)
+
+    def summary(self, confidence: float = 0.95) -> pd.DataFrame:
+        """A row per policy: each KPI's mean, and its interval as `_low` and `_high`."""
+        return means(self.episodes.drop(columns="seed"), ["policy"], confidence)
+
+    def differences(self, reference: str, confidence: float = 0.95) -> pd.DataFrame:
+        """Each other policy minus the reference, paired by seed, in the form of `summary`."""
+        checks.choice("policy", reference, list(self.episodes["policy"].unique()))
+        table = self.episodes.set_index(["policy", "seed"])
+        paired = table.drop(index=reference, level="policy").sub(table.xs(reference), level="seed")
+        return means(paired.reset_index().drop(columns="seed"), ["policy"], confidence)
+
+    def to_csv(self, path: FilePath) -> list[Path]:
+        """Write `episodes` to a file, and the other tables beside it. Returns the paths."""
+        tables = {"summary": self.summary().reset_index(), "agents": self.agents}
+        tables["trajectory"] = self.trajectory
+        files = {Path(path): self.episodes} | {beside(path, n): t for n, t in tables.items()}
+        write_whole({file: as_csv(table) for file, table in files.items()})
+        return list(files)
+
+    def report(self, path: FilePath) -> Path:
+        """Write one self-contained HTML page."""
+        from smartgrid_pz.evaluation.report import page
+
+        html = page(self._setting, self.summary(), self.episodes, self.agents, self.trajectory)
+        write_whole({Path(path): html.encode()})
+        return Path(path)
+
+
+def beside(path: FilePath, table: str) -> Path:
+    """Where another table goes: `results.csv` has `results_agents.csv` beside it."""
+    return Path(path).with_stem(f"{Path(path).stem}_{table}")
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """The table, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    texts = table.select_dtypes(exclude="number")
+    guarded = texts.replace(r"^(?=\s*[-+=@]|[\t\r])", "'", regex=True)
+    return table.assign(**dict(guarded.items())).to_csv(index=False).encode()  # type: ignore[arg-type]

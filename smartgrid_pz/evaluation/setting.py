@@ -1,0 +1,13 @@
+"""What an evaluation played, for the headings of its tables and its report."""
+
+from typing import NamedTuple
+
+
+class Setting(NamedTuple):
+    scenario: str
+    split: str | None
+    steps: int
+    step_hours: float
+    rewards: list[str]
+    battery_mode: bool
+    steps_per_second: dict[str, float]  # by policy, over all seeds
