@@ -1,0 +1,76 @@
+"""BenchMARL: a task over the batched TorchRL env."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Unpack
+
+from smartgrid_pz.envs.options import Options, Policy
+from smartgrid_pz.envs.task import Task
+from smartgrid_pz.integrations._common import needing, scalar_reward
+from smartgrid_pz.scenarios.catalogue import Source
+
+with needing("benchmarl"):
+    from benchmarl.environments.common import TaskClass
+
+    from smartgrid_pz.integrations import torchrl
+
+__all__ = ["policy", "task"]
+
+
+class _GridTask(TaskClass):
+    """Its `config` has the arguments of `torchrl.vec_env`. Specs are those of one world."""
+
+    def get_env_fun(
+        self, num_envs: int, continuous_actions: bool, seed: int | None, device: Any
+    ) -> Callable[[], Any]:
+        def build() -> Any:
+            env = torchrl.vec_env(num_worlds=num_envs, device=device, **self.config)
+            env.set_seed(seed)
+            return env
+
+        return build
+
+    def supports_continuous_actions(self) -> bool:
+        return True
+
+    def supports_discrete_actions(self) -> bool:
+        return False
+
+    def max_steps(self, env: Any) -> int:
+        return int(env.batch.max_cycles)
+
+    def has_render(self, env: Any) -> bool:
+        return False
+
+    def group_map(self, env: Any) -> dict[str, list[str]]:
+        return dict(env.group_map)
+
+    def observation_spec(self, env: Any) -> Any:
+        return env.full_observation_spec_unbatched.select("agents")
+
+    def state_spec(self, env: Any) -> Any:
+        return env.full_observation_spec_unbatched.select("state")
+
+    def action_spec(self, env: Any) -> Any:
+        return env.full_action_spec_unbatched
+
+    def info_spec(self, env: Any) -> None:
+        return None
+
+    def action_mask_spec(self, env: Any) -> None:
+        return None
+
+    @staticmethod
+    def env_name() -> str:
+        return "smartgrid"
+
+
+def task(scenario: Source = "commons", **options: Unpack[Options]) -> Any:
+    """A task for `benchmarl.experiment.Experiment`. The options are those of `parallel_env`."""
+    scalar_reward("BenchMARL", options)
+    return _GridTask(Path(Task(scenario, 1, options).name).stem, {"scenario": scenario, **options})
+
+
+def policy(experiment: Any) -> Policy:
+    """An experiment's trained policy, as a policy for `evaluate`."""
+    return torchrl.policy(experiment.policy)

@@ -1,0 +1,103 @@
+"""RLlib: a multi-agent env, which importing this module registers under `ENV_NAME`.
+
+Its `env_config` takes the arguments of `parallel_env`.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from smartgrid_pz.core.arrays import Floats, Observations
+from smartgrid_pz.envs.face import task_of
+from smartgrid_pz.envs.options import Policy
+from smartgrid_pz.envs.parallel import parallel_env
+from smartgrid_pz.integrations._common import needing, scalar_reward
+
+with needing("rllib"):
+    import torch
+    from ray.rllib.env.multi_agent_env import MultiAgentEnv
+    from ray.rllib.utils.spaces.space_utils import unsquash_action
+    from ray.tune.registry import register_env
+
+__all__ = ["ENV_NAME", "multi_agent_env", "policy"]
+
+ENV_NAME = "smartgrid"
+
+
+class _Agents(MultiAgentEnv):
+    """Unlike RLlib's own PettingZoo wrapper, it keeps the agents' order and can render."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self.parallel = parallel = parallel_env(**config)
+        self.possible_agents = list(parallel.possible_agents)
+        self.agents = list(parallel.possible_agents)
+        self.observation_spaces = parallel.observation_spaces
+        self.action_spaces = parallel.action_spaces
+        self.render_mode = parallel.render_mode
+        super().__init__()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        return self.parallel.reset(seed, options)
+
+    def step(self, action_dict: Mapping[str, Any]) -> Any:
+        observations, rewards, terminated, truncated, infos = self.parallel.step(action_dict)
+        terminated["__all__"], truncated["__all__"] = False, not self.parallel.agents
+        return observations, rewards, terminated, truncated, infos
+
+    def render(self) -> Any:
+        return self.parallel.render()
+
+    def close(self) -> None:
+        self.parallel.close()
+
+
+def multi_agent_env(config: Mapping[str, Any] | None = None) -> Any:
+    """A `MultiAgentEnv`. The config has the arguments of `parallel_env`."""
+    scalar_reward("RLlib", config or {})
+    return _Agents(config or {})
+
+
+class _Modules:
+    """Each agent plays the deterministic action of the module that it is mapped to."""
+
+    name = "rllib"
+
+    def __init__(self, algorithm: Any) -> None:
+        config = algorithm.config
+        self._modules = {name: algorithm.get_module(name) for name in config.policies}
+        self._mapping, self._normalised = config.policy_mapping_fn, config.normalize_actions
+        self._casts: dict[str, list[int]] = {}
+
+    def reset(self, env: Any) -> None:
+        task = task_of(env)
+        names = np.array(task.engine.grid.names, dtype=object)[task.steered_by(self)]
+        self._casts = defaultdict(list)
+        for index, agent in enumerate(names):
+            self._casts[self._mapping(agent, None)].append(index)
+
+    def __call__(self, observations: Observations) -> Floats:
+        if not self._casts and len(self._modules) > 1:
+            raise RuntimeError("a policy of several modules needs reset(env) before its first step")
+        worlds, agents, features = observations.shape
+        casts = self._casts or dict.fromkeys(self._modules, list(range(agents)))
+        played = []
+        for name, cast in casts.items():
+            module = self._modules[name]
+            seen = torch.tensor(observations[:, cast].reshape(-1, features))
+            logits = module.forward_inference({"obs": seen})["action_dist_inputs"]
+            distribution = module.get_inference_action_dist_cls().from_logits(logits)
+            actions = distribution.to_deterministic().sample().detach().numpy()
+            if self._normalised:
+                actions = unsquash_action(actions, module.action_space)
+            played.append(actions.reshape(worlds, len(cast), -1))
+        return np.concatenate(played, axis=1)[:, np.concatenate(list(casts.values())).argsort()]
+
+
+def policy(algorithm: Any) -> Policy:
+    """A trained algorithm as a policy for `evaluate`. Observation filters are not applied."""
+    return _Modules(algorithm)
+
+
+register_env(ENV_NAME, multi_agent_env)

@@ -1,0 +1,106 @@
+"""Stable-Baselines3: every agent of every world is one slot of a `VecEnv`, under one policy."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smartgrid_pz.core.arrays import Observations
+from smartgrid_pz.envs.batched import BatchedEnv, batched_env
+from smartgrid_pz.envs.options import Options, Policy
+from smartgrid_pz.integrations._common import needing, scalar_reward
+from smartgrid_pz.scenarios.catalogue import Source
+
+with needing("sb3"):
+    from stable_baselines3.common.vec_env import VecEnv
+
+__all__ = ["policy", "vec_env"]
+
+Indices = int | Sequence[int] | None
+
+
+class _Slots(VecEnv):
+    """Slot `world x N + agent`. An episode's last step also resets, as SB3 expects."""
+
+    def __init__(self, batch: BatchedEnv) -> None:
+        self.batch, task = batch, batch._task
+        if task.mode == "energy" and np.ptp(task.action_limit):
+            raise ValueError('a shared policy needs one action space: use action_mode="share"')
+        action_space = task.action_space(np.array(task.action_limit[0]))
+        super().__init__(task.worlds * len(task.agents), task.observation_space(), action_space)
+
+    def reset(self) -> Observations:
+        observations, _ = self.batch.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        return observations.reshape(self.num_envs, -1)
+
+    def step_async(self, actions: ArrayLike) -> None:
+        actions, shape = np.asarray(actions), (self.num_envs, *self.action_space.shape)
+        if actions.shape != shape:
+            raise ValueError(f"actions must have shape {shape}, not {actions.shape}")
+        self._actions = actions.reshape(self.batch.num_worlds, len(self.batch.agents), -1)
+
+    def step_wait(self) -> tuple[Observations, NDArray[Any], NDArray[Any], list[dict[str, Any]]]:
+        observations, rewards, _, ended, info = self.batch.step(self._actions)
+        pairs = zip(info["comfort"].ravel().tolist(), info["cost"].ravel().tolist(), strict=True)
+        infos: list[dict[str, Any]] = [{"comfort": c, "cost": cost} for c, cost in pairs]
+        dones = ended.repeat(len(self.batch.agents))
+        if ended.any():
+            last = observations.reshape(self.num_envs, -1)
+            for slot in np.flatnonzero(dones).tolist():
+                infos[slot] |= {"terminal_observation": last[slot], "TimeLimit.truncated": True}
+            observations, _ = self.batch.reset(options={"reset_mask": ended})
+        slots = observations.reshape(self.num_envs, -1)
+        return slots, rewards.astype(np.float32).ravel(), dones, infos
+
+    def close(self) -> None:
+        self.batch.close()
+
+    def render(self, mode: str | None = None) -> Any:
+        return self.batch.render()
+
+    def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
+        return [getattr(self.batch, attr_name)] * len(self._get_indices(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
+        self._check_all(indices)
+        setattr(self.batch, attr_name, value)
+
+    def env_method(self, name: str, *args: Any, indices: Indices = None, **kw: Any) -> list[Any]:
+        self._check_all(indices)
+        return [getattr(self.batch, name)(*args, **kw)] * int(self.num_envs)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
+        return [False] * len(self._get_indices(indices))
+
+    def _check_all(self, indices: Indices) -> None:
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise ValueError("all slots share one batched env, so indices must be None")
+
+
+def vec_env(scenario: Source = "commons", num_worlds: int = 1, **options: Unpack[Options]) -> Any:
+    """A `VecEnv` of `num_worlds` x N slots. The options are those of `parallel_env`."""
+    scalar_reward("Stable-Baselines3", options)
+    return _Slots(batched_env(scenario, num_worlds, **options))
+
+
+def policy(model: Any, normalizer: Any = None, *, deterministic: bool = True) -> Policy:
+    """A trained model as a policy for `evaluate`.
+
+    Args:
+        model: Any SB3 model that was trained on the grid.
+        normalizer: Its `VecNormalize`; by default the one that the model is attached to.
+        deterministic: Play the mean action, and not a sample.
+    """
+    network = model.policy
+    normalizer = model.get_vec_normalize_env() if normalizer is None else normalizer
+
+    def sb3(observations: Observations) -> ArrayLike:
+        slots = observations.reshape(-1, observations.shape[2])
+        slots = slots if normalizer is None else normalizer.normalize_obs(slots)
+        actions: NDArray[Any] = network.predict(slots, deterministic=deterministic)[0]
+        return actions.reshape(*observations.shape[:2], -1)
+
+    return sb3
