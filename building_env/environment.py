@@ -14,7 +14,7 @@ from smartgrid_pz.core.arrays import Observations
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 
 
-class Environment(gymnasium.Env[Observations, Any]):
+class Environment(gymnasium.Env[Any, Any]):
     """Charge and discharge a building's battery to lower its bill.
 
     The action is a share of the battery's full power, from -1 (discharge) to 1 (charge). The
@@ -116,6 +116,8 @@ class Environment(gymnasium.Env[Observations, Any]):
         if task.reward == "bill":
             # A subclass may price the purchase its own way; feed-in and wear come on top.
             reward = self.calc_reward(consumption, price) + (consumption * price - cost)
+        elif task.reward == "saving":
+            reward = simulation._outcome(0.0)[-1] - cost
         else:
             row = np.array([simulation.start_index + simulation.step_count])
             reward = task.other_reward(simulation._key, row, *outcome).item()
@@ -133,12 +135,10 @@ class Environment(gymnasium.Env[Observations, Any]):
         """The current observation."""
         simulation, forecasts = self._simulation, self._task.forecasts
         row, charge = simulation.start_index + simulation.step_count, simulation.battery._charge
-        observation: Observations
         if forecasts.table is None:
-            observation = forecasts.observe(simulation._key, np.array([row]), np.array([charge]))[0]
-        else:
-            observation = forecasts.table[row].copy()
-            observation[0] = charge * forecasts.per_kwh
+            return forecasts.observe(simulation._key, np.array([row]), np.array([charge])).ravel()
+        observation: Observations = forecasts.table[row].copy()
+        observation[0] = charge * forecasts.per_kwh
         return observation
 
     @staticmethod
@@ -146,7 +146,7 @@ class Environment(gymnasium.Env[Observations, Any]):
         """Minus the cost of the step's purchase."""
         return -electricity_consumption * electricity_price
 
-    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | None:
         """The last week's load, solar, price and charge."""
         if self.render_mode is None:
             gymnasium.logger.warn('render() needs render_mode="rgb_array"')

@@ -13,7 +13,7 @@ from building_env.site import bill
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools, Floats, Observations
 from smartgrid_pz.core.battery import exchange
-from smartgrid_pz.core.resets import Seed, reset_mask, seed_list
+from smartgrid_pz.core.resets import Seed, is_single, reset_mask, seed_list
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 
 
@@ -59,7 +59,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         """Begin new episodes. The options are "reset_mask" and "start"."""
         mask = reset_mask(options, self.num_envs, started=self._begun)
-        if seed is not None and np.ndim(seed) == 0:
+        if is_single(seed):
             seed = range(first := checks.count("seed", seed, 0), first + self.num_envs)
         keys = next_keys(self._keys)
         for index, own in enumerate([] if seed is None else seed_list(seed, self.num_envs)):

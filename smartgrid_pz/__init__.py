@@ -32,7 +32,7 @@ from smartgrid_pz.world.transition import Transition
 from smartgrid_pz.world.world import World
 
 if TYPE_CHECKING:
-    from smartgrid_pz.data.reader import read_series
+    from smartgrid_pz.data.reader.series import read_series
     from smartgrid_pz.evaluation.compare import evaluate
     from smartgrid_pz.evaluation.deviation import deviation_gains
 
@@ -71,7 +71,7 @@ __all__ = [
 _LAZY = {
     "deviation_gains": "evaluation.deviation",
     "evaluate": "evaluation.compare",
-    "read_series": "data.reader",
+    "read_series": "data.reader.series",
 }
 
 

@@ -41,7 +41,7 @@ def wrapped(series: Floats, rows: Ints) -> Floats:
 
 def read_only(array: _Array) -> _Array:
     """The same array, locked against writes."""
-    array.setflags(False)
+    array.setflags(False)  # type: ignore[call-arg]  # by keyword it is three times as slow
     return array
 
 

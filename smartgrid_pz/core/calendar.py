@@ -30,7 +30,7 @@ def split_rows(length: int, step_hours: float, split: str) -> Ints:
 def unbroken(rows: Ints, steps: int) -> Ints:
     """The positions in `rows` from which that many rows follow one another."""
     first = np.arange(len(rows) - steps + 1)
-    return first[rows[first + steps - 1] - rows[first] == steps - 1]
+    return np.flatnonzero(rows[first + steps - 1] - rows[first] == steps - 1)
 
 
 @dataclass(frozen=True, eq=False)

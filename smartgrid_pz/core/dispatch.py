@@ -53,7 +53,7 @@ def dispatch(
     """
     actions = np.zeros((len(net), len(charge)))
     usable = np.flatnonzero((bank.capacity > 0) & (bank.full_flow > 0))
-    bank, charge = bank._make(field[usable] for field in bank), charge[usable]
+    bank, charge = Bank(*(field[usable] for field in bank)), charge[usable]
 
     # Batteries that differ only in size act as one, unless it pays to burn energy between them.
     group = np.arange(len(usable))
@@ -63,7 +63,7 @@ def dispatch(
         group = np.unique(rounded, axis=0, return_inverse=True)[1].ravel()
     first = np.unique(group, return_index=True)[1]
     capacity, limit, start = (
-        np.bincount(group, x) for x in (bank.capacity, bank.full_flow, charge)
+        np.bincount(group, x).astype(np.float64) for x in (bank.capacity, bank.full_flow, charge)
     )
     checks.size("steps x distinct batteries", len(net) * len(first), MAX_BATTERY_STEPS)
 

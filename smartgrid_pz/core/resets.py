@@ -11,6 +11,11 @@ from smartgrid_pz.core.arrays import Bools
 Seed = int | Sequence[int | None] | None
 
 
+def is_single(seed: Any) -> bool:
+    """Whether this is one seed for the whole batch, and not a list or None."""
+    return seed is not None and np.ndim(seed) == 0
+
+
 def seed_list(seeds: Any, count: int) -> list[int | None]:
     """One checked seed, or None, for each world."""
     if np.ndim(seeds) != 1 or len(seeds) != count:

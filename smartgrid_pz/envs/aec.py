@@ -23,7 +23,7 @@ class _Turns(parallel_to_aec_wrapper[str, Any, Any]):
     env: ParallelGridEnv
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        super().reset(seed, options)
+        super().reset(seed, options)  # type: ignore[no-untyped-call]
         self._clear_rewards()
         self._cumulative_rewards = dict(self.rewards)
 

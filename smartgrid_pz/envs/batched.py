@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools, Floats, Observations
-from smartgrid_pz.core.resets import Seed, reset_mask, seed_list
+from smartgrid_pz.core.resets import Seed, is_single, reset_mask, seed_list
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 from smartgrid_pz.envs.face import Face
 from smartgrid_pz.envs.options import Options
@@ -52,7 +52,7 @@ class BatchedEnv(Face, VectorEnv[Any, Any, Any]):
         return observations, self._task.info()
 
     def _keys(self, seed: Seed) -> Keys:
-        if seed is not None and np.ndim(seed) == 0:
+        if is_single(seed):
             return new_keys(checks.count("seed", seed, 0), self.num_worlds)
         latest = self._task.engine.latest
         keys = new_keys(None, self.num_worlds) if latest is None else next_keys(latest.after.key)

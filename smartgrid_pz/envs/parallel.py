@@ -24,7 +24,7 @@ from smartgrid_pz.world.intentions import one_action
 Infos = dict[str, dict[str, float]]
 
 
-class ParallelGridEnv(Face, ParallelEnv[str, Observations, ArrayLike]):
+class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
     """All agents act at once, and all are truncated together after `max_cycles` steps."""
 
     def __init__(self, task: Task) -> None:

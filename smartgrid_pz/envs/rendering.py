@@ -20,7 +20,7 @@ class Renderer:
     def __init__(self, mode: str | None) -> None:
         self.mode = None if mode is None else checks.choice("render_mode", mode, _MODES)
         self._history: deque[dict[str, float]] = deque()
-        self._window: int | None = None
+        self._window: int | str | None = None
 
     def record(self, t: Transition) -> None:
         if self.mode in (None, "ansi"):

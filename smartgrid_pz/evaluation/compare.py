@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Floats
 from smartgrid_pz.envs.options import Options
 from smartgrid_pz.evaluation import kpis
 from smartgrid_pz.evaluation.baselines import names_for
+from smartgrid_pz.evaluation.play import Run
 from smartgrid_pz.evaluation.result import Result
 from smartgrid_pz.evaluation.setting import Setting
 from smartgrid_pz.evaluation.study import Policies, Progress, Study
@@ -53,14 +55,16 @@ def evaluate(
         "type": np.tile(types[grid.kind[task.learners]], len(study.seeds)),
     }
 
+    def scores(run: Run) -> Floats:
+        return kpis.score(*(r.worlds["cost"] for r in (run, idle, baselines["optimum"])))
+
     episodes, agents, trajectories, speeds = [], [], [], {}
     for name, run in zip(study.policies, runs, strict=False):
         benefit = kpis.benefit(run.agents, idle.agents, task.engine.rules.battery_mode)
         fairness = {"benefit_gini": kpis.gini(benefit), "worse_off": (benefit < 0).mean(axis=1)}
         table = pd.DataFrame({"policy": name, "seed": study.seeds, **run.worlds, **fairness})
         if scored:
-            costs = (r.worlds["cost"] for r in (run, idle, baselines["optimum"]))
-            table.insert(4, "score", kpis.score(*costs))
+            table.insert(4, "score", scores(run))
         episodes.append(table)
         each = {key: values.ravel() for key, values in (run.agents | {"benefit": benefit}).items()}
         agents.append(pd.DataFrame({"policy": name, **who, **each}))
@@ -76,6 +80,9 @@ def evaluate(
         rewards=[reward.name for reward in task.rewards],
         battery_mode=task.engine.rules.battery_mode,
         steps_per_second=speeds,
+        optimal_scores=dict(zip(study.seeds, scores(baselines["optimum"]), strict=True))
+        if scored
+        else {},
     )
     tables = (pd.concat(parts, ignore_index=True) for parts in (episodes, agents, trajectories))
     return Result(next(tables), next(tables), next(tables), setting)

@@ -28,14 +28,23 @@ class Result:
 
     def summary(self, confidence: float = 0.95) -> pd.DataFrame:
         """A row per policy: each KPI's mean, and its interval as `_low` and `_high`."""
-        return means(self.episodes.drop(columns="seed"), ["policy"], confidence)
+        return self._means(self.episodes, confidence)
 
     def differences(self, reference: str, confidence: float = 0.95) -> pd.DataFrame:
         """Each other policy minus the reference, paired by seed, in the form of `summary`."""
         checks.choice("policy", reference, list(self.episodes["policy"].unique()))
         table = self.episodes.set_index(["policy", "seed"])
         paired = table.drop(index=reference, level="policy").sub(table.xs(reference), level="seed")
-        return means(paired.reset_index().drop(columns="seed"), ["policy"], confidence)
+        return self._means(paired.reset_index(), confidence)
+
+    def _means(self, table: pd.DataFrame, confidence: float) -> pd.DataFrame:
+        """The mean score is a ratio of two means over the same weeks. Its interval is therefore
+        that of the residuals, to which it does not matter that some weeks have more to save."""
+        if "score" in table:
+            mean = table.groupby("policy")["score"].transform("mean")
+            optimal = table["seed"].map(self._setting.optimal_scores)
+            table = table.assign(score=table["score"] - mean * (optimal - optimal.mean()))
+        return means(table.drop(columns="seed"), ["policy"], confidence)
 
     def to_csv(self, path: FilePath) -> list[Path]:
         """Write `episodes` to a file, and the other tables beside it. Returns the paths."""

@@ -11,3 +11,4 @@ class Setting(NamedTuple):
     rewards: list[str]
     battery_mode: bool
     steps_per_second: dict[str, float]  # by policy, over all seeds
+    optimal_scores: dict[int, float]  # by seed; empty without a score

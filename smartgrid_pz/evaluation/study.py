@@ -1,6 +1,7 @@
 """A scenario, some policies and some seeds, checked once and then spread over workers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -11,7 +12,8 @@ from smartgrid_pz.envs.task import Task
 from smartgrid_pz.evaluation.baselines import names_for
 from smartgrid_pz.evaluation.optimum import check_provable
 from smartgrid_pz.evaluation.play import Match, Run, joined
-from smartgrid_pz.scenarios.catalogue import Source
+from smartgrid_pz.scenarios.catalogue import PRESETS, Source
+from smartgrid_pz.world.world import World
 
 Entry = str | Policy
 Policies = Entry | Sequence[Entry] | Mapping[str, Entry] | None
@@ -33,6 +35,8 @@ class Study:
             raise ValueError("seeds must hold at least one seed, and no duplicate")
         self.task = Task(scenario, len(self.seeds), options)
         self.policies = self._named(names_for(self.task) if policies is None else policies)
+        if not isinstance(scenario, World) and scenario not in PRESETS:
+            scenario = Path(scenario).absolute()  # a worker may be in another folder
         self._scenario, self._options = scenario, options
 
     def _named(self, policies: Any) -> dict[str, Entry]:

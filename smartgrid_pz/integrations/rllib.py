@@ -81,7 +81,7 @@ class _Modules:
         if not self._casts and len(self._modules) > 1:
             raise RuntimeError("a policy of several modules needs reset(env) before its first step")
         worlds, agents, features = observations.shape
-        casts = self._casts or dict.fromkeys(self._modules, list(range(agents)))
+        casts = self._casts or {name: list(range(agents)) for name in self._modules}
         played = []
         for name, cast in casts.items():
             module = self._modules[name]

@@ -21,7 +21,7 @@ def payoff(t: Transition) -> Floats:
     if (limit := t.grid.tariff.payoff_limit) is not None:
         return 0.5 + t.payoff / (2 * limit)
     days = t.payoff * t.grid.per_mean_bill * (t.grid.calendar.step_hours / 24)
-    return 0.5 + 0.5 * days / (1 + np.abs(days))
+    return 0.5 + 0.5 * ratio(days, 1 + np.abs(days))
 
 
 def hour(t: Transition) -> Floats:
@@ -56,8 +56,8 @@ def autonomy(t: Transition) -> Floats:
 
 def exclusion(t: Transition) -> Floats:
     """The share of agents whose comfort is below half the median."""
-    excluded: Floats = (t.comfort < t.median_comfort[:, None] / 2).sum(axis=1)
-    return excluded / t.comfort.shape[1]
+    share: Floats = (t.comfort < t.median_comfort[:, None] / 2).sum(axis=1) / t.comfort.shape[1]
+    return share
 
 
 def well_being(t: Transition) -> Floats:

@@ -43,9 +43,9 @@ def load(source: Source, num_agents: int | None = None, split: str | None = None
     if isinstance(source, str) and source in PRESETS:
         return PRESETS[source].build(source, num_agents, split)
     if isinstance(source, os.PathLike) or str(source).lower().endswith(".toml"):
-        from smartgrid_pz.scenarios.files import read_scenario
+        from smartgrid_pz.scenarios.files import ScenarioReader
 
-        return read_scenario(Path(source), num_agents, split)
+        return ScenarioReader(Path(source)).scenario(num_agents, split)
     raise ValueError(
         f"unknown scenario {source!r}; choose from: {checks.listing(PRESETS)}, "
         "the path of a .toml file, or a World"

@@ -76,7 +76,8 @@ class Engine:
 
     def foreseen(self, state: State, world: int, steps: Ints) -> State:
         """What one world faces at these steps, a row for each, with storage and payoff as now."""
-        key, storage, payoff = (a[world, None] for a in (state.key, state.storage, state.payoff))
+        key = state.key[world, None]
+        storage, payoff = state.storage[world, None], state.payoff[world, None]
         position = state.position[world] + steps - state.step[world]
         return self._face(key, position, steps, storage, payoff, uniform(key, steps + 1))
 

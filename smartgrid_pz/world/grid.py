@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Floats, ratio, read_only
-from smartgrid_pz.core.battery import per_step, stacked
+from smartgrid_pz.core.battery import Bank, per_step, stacked
 from smartgrid_pz.core.calendar import Calendar
 from smartgrid_pz.core.generators import EnergyGenerator, Plant
 from smartgrid_pz.core.profile import AgentProfile
@@ -45,7 +45,7 @@ class Grid:
         self.comfort = ComfortCurves([p.comfort for p in kinds], self.kind)
 
         bank = stacked([per_step(p.battery, calendar.step_hours) for p in kinds])
-        self.battery = bank._make(self._each(field) for field in bank)
+        self.battery = Bank(*(self._each(field) for field in bank))
         self.initial_charge = self._each([p.battery.initial_charge for p in kinds])
         self.action_limit = self._each([p.action_limit for p in kinds])
         self.priority = self._each([p.priority for p in kinds])

@@ -33,7 +33,7 @@ def _count_below(ranked: Floats, levels: Floats) -> Ints:
     """`searchsorted` in each row. Complex numbers sort by row first, then by value."""
     worlds, agents = ranked.shape
     if worlds == 1:
-        return ranked[0].searchsorted(levels)
+        return ranked.ravel().searchsorted(levels)
     row = np.arange(worlds)[:, None]
     counts: Ints = (row + 1j * ranked).ravel().searchsorted(row + 1j * levels) - row * agents
     return counts

@@ -16,7 +16,7 @@ def one_action(agent: str, action: Any, width: int) -> Floats:
     if array is None or array.shape not in ([(1,), ()] if width == 1 else [(width,)]):
         wanted = "one number" if width == 1 else f"{width} numbers"
         raise ValueError(f"the action of {agent!r} must be {wanted}, shape ({width},): {action!r}")
-    return all_actions([agent], array.reshape(1, 1, width), 1, width)[0, 0].astype(np.float64)
+    return all_actions([agent], array.reshape(1, 1, width), 1, width).ravel().astype(np.float64)
 
 
 def all_actions(agents: Sequence[str], actions: Any, worlds: int, width: int) -> NDArray[Any]:

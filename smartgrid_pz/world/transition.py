@@ -47,7 +47,7 @@ class Transition:
     def __post_init__(self) -> None:
         enacted, *results = self.outcome
         for array in (*enacted, *results, self.consumption, self.comfort, *self.after):
-            array.setflags(False)  # type: ignore[attr-defined]
+            array.setflags(False)  # type: ignore[call-arg]
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update({name: fields[name] for name in self.__dataclass_fields__})

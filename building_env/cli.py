@@ -1,0 +1,147 @@
+"""The command `building-env`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from building_env import baselines
+from building_env.environment import Environment
+from building_env.simulation import BuildingSimulation
+from smartgrid_pz.core import checks, terminal
+from smartgrid_pz.core.calendar import WEEK_HOURS, steps_in
+from smartgrid_pz.core.files import check_writable, write_whole
+
+app = terminal.application("One building's battery.")
+
+
+def _file(what: str) -> Any:
+    return Option(help=f"A file of {what}.", rich_help_panel="Own data")
+
+
+def _reading(text: str) -> Any:
+    return Option(help=text, rich_help_panel="Own data")
+
+
+@app.command()
+def run(
+    steps: Annotated[
+        int | None, Option(help="Steps to play. Default: 2000, or all of own data.")
+    ] = None,
+    start: Annotated[int, Option(help="The row to begin at.")] = 0,
+    capacity: Annotated[float, Option(help="The battery's, in kWh.")] = 100,
+    power: Annotated[float, Option(help="The battery's, in kW.")] = 20,
+    efficiency: Annotated[float, Option(help="The battery's, one-way.")] = 1.0,
+    sell_price: Annotated[float, Option(help="The feed-in price per kWh.")] = 0.0,
+    forecast: Annotated[float, Option(help="The hours that mpc sees ahead.")] = 24,
+    plot: Annotated[
+        Path | None, Option(help="Draw the first week to a .png, .svg or .pdf.")
+    ] = None,
+    load: Annotated[Path | None, _file("the load")] = None,
+    solar: Annotated[Path | None, _file("solar output; none if left out")] = None,
+    price: Annotated[str | None, _file("prices, or one price per kWh")] = None,
+    load_with: Annotated[
+        list[str] | None, _reading("An argument of read_series, as in unit=W.")
+    ] = None,
+    solar_with: Annotated[list[str] | None, _reading("The same, for the solar file.")] = None,
+    price_with: Annotated[list[str] | None, _reading("The same, for the price file.")] = None,
+    timezone: Annotated[str | None, _reading("The files', such as Europe/Berlin.")] = None,
+    step: Annotated[str, _reading("The step to play at.")] = "1h",
+    year: Annotated[int | None, _reading("Lay files of different years on this one.")] = None,
+) -> None:
+    """Compare idle, self-consumption, mpc and the optimum."""
+    with terminal.plain_errors():
+        if plot:
+            check_writable(plot)
+            checks.choice("--plot suffix", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+        series, hours = None, 1.0
+        if load or solar or price:
+            from building_env.own_data import own_series
+
+            sources = {"load": (load, load_with), "solar": (solar, solar_with)}
+            series, hours = own_series(
+                sources | {"price": (price, price_with)}, step, timezone, year
+            )
+        elif load_with or solar_with or price_with or timezone or year or step != "1h":
+            raise ValueError("the options for own data need --load and --price")
+        ahead = steps_in(checks.number("--forecast", forecast, above=True), hours)
+        if series is not None:
+            rows = len(series[0]) - checks.count("--start", start, 0, len(series[0]) - 1)
+            steps = rows if steps is None else checks.count("--steps", steps, 1, rows)
+            # The last observations look past the data. No controller plans on those rows.
+            series = [[*values, *[values[-1]] * ahead] for values in series]
+        own: Any = series or [None] * 3
+        simulation = BuildingSimulation(
+            own[0],
+            own[1],
+            own[2],
+            checks.number("--capacity", capacity),
+            checks.number("--power", power) * hours,
+            efficiency=efficiency,
+            sell_price=sell_price,
+            step_hours=hours,
+        )
+        env = Environment(simulation, 2000 if steps is None else steps, ahead)
+        played = {name: _play(env, start, make) for name, make in _CONTROLLERS.items()}
+        _show(env, {name: cost for name, (cost, _) in played.items()}, bundled=series is None)
+        if plot:
+            _draw(
+                env,
+                {name: charges for name, (_, charges) in played.items() if name != "idle"},
+                plot,
+            )
+
+
+def _optimal(env: Environment) -> baselines.Controller:
+    actions = iter(baselines.optimum(env).actions)
+    return lambda observation: next(actions)
+
+
+_CONTROLLERS: dict[str, Callable[[Environment], baselines.Controller]] = {
+    "idle": baselines.idle,
+    "self-consumption": baselines.self_consumption,
+    "mpc": baselines.mpc,
+    "optimum": _optimal,
+}
+
+
+def _play(
+    env: Environment, start: int, make: Callable[[Environment], baselines.Controller]
+) -> tuple[float, list[float]]:
+    """An episode's cost, and the charge before each step and after the last."""
+    observation, _ = env.reset(seed=0, options={"start": start})
+    act, battery = make(env), env.building_simulation.battery
+    cost, charges = 0.0, [battery.state_of_charge]
+    for _ in range(env.max_timesteps):
+        observation, reward, *_ = env.step(act(observation))
+        cost -= reward
+        charges.append(battery.state_of_charge)
+    return cost, charges
+
+
+def _show(env: Environment, costs: dict[str, float], *, bundled: bool) -> None:
+    simulation = env.building_simulation
+    terminal.out.print(
+        f"{env.max_timesteps:,} steps of {simulation.step_hours:g} h from row "
+        f"{simulation.start_index}; a battery of {simulation.battery.capacity:g} kWh"
+        f"{'; the bundled building, in cents' if bundled else ''}\n"
+    )
+    possible = costs["idle"] - costs["optimum"]
+    rows = []
+    for name, cost in costs.items():
+        saving = costs["idle"] - cost
+        share = f"{saving / possible:z.1%}" if possible > 1e-9 else "n/a"
+        rows.append((name, f"{cost:z,.2f}", f"{saving:z,.2f}", share))
+    terminal.show_table(["controller", "cost", "saving", "of the optimum's"], rows)
+
+
+def _draw(env: Environment, charges: dict[str, list[float]], path: Path) -> None:
+    from building_env.picture import episode_figure
+    from smartgrid_pz.core.figures import to_bytes
+
+    simulation = env.building_simulation
+    end = min(env.max_timesteps, steps_in(WEEK_HOURS, simulation.step_hours))
+    figure = episode_figure(simulation, charges, 0, end)
+    write_whole({path: to_bytes(figure, path.suffix[1:].lower())})
+    terminal.out.print(f"Wrote {path}")

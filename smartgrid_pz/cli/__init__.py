@@ -1,0 +1,1 @@
+"""The command `smartgrid-pz`."""

@@ -1,0 +1,17 @@
+"""The subcommands."""
+
+from smartgrid_pz.cli.check import check
+from smartgrid_pz.cli.run import run
+from smartgrid_pz.core import terminal
+from smartgrid_pz.scenarios.catalogue import PRESETS
+
+app = terminal.application("Reinforcement learning environments for neighbourhood energy.")
+app.command()(run)
+app.command()(check)
+
+
+@app.command("list")
+def list_scenarios() -> None:
+    """Name the built-in scenarios."""
+    rows = [(name, preset.summary) for name, preset in PRESETS.items()]
+    terminal.show_table(["scenario", "what it is"], rows, texts=2)

@@ -1,0 +1,90 @@
+"""`smartgrid-pz check`: how a data file or a scenario file is understood."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from smartgrid_pz.core import terminal
+
+if TYPE_CHECKING:
+    from smartgrid_pz.data.reader.series import Reading
+
+
+def check(
+    file: Annotated[Path, Argument(help="A CSV file, a workbook or a TOML scenario.")],
+    column: Annotated[str | None, Option(help="A header, or a part of one.")] = None,
+    unit: Annotated[str | None, Option(help="Such as W, kWh or EUR/MWh.")] = None,
+    step: Annotated[str | None, Option(help="Resample to a step, such as 1h.")] = None,
+    timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
+    stamps: Annotated[str | None, Option(help="Times are intervals' start or end.")] = None,
+    dayfirst: Annotated[bool | None, Option(help="Whether 01/02 is 1 February.")] = None,
+    where: Annotated[list[str] | None, Option(help="Keep rows, as in Register=Offtake.")] = None,
+    cumulative: Annotated[bool, Option("--cumulative", help="Values are a running total.")] = False,
+    fill: Annotated[str | None, Option(help="Fill gaps: zero or interpolate.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark.")] = None,
+    sheet: Annotated[str | None, Option(help="A workbook's sheet.")] = None,
+) -> None:
+    """Say how a file is understood. The options are the arguments of read_series."""
+    from smartgrid_pz.data.reader.series import Reading
+
+    with terminal.plain_errors():
+        if not all("=" in condition for condition in where or []):
+            raise ValueError("--where must be a header, = and text, as in Register=Offtake")
+        rows = dict(condition.split("=", 1) for condition in where) if where else None
+        arguments: list[Any] = [column, unit, step, timezone, stamps, dayfirst, rows]
+        arguments += [cumulative, fill, decimal, sheet]
+        if file.suffix.lower() != ".toml":
+            _show_reading(str(file), Reading(file, *arguments))
+        elif any(arguments) or dayfirst is not None:
+            raise ValueError("a scenario file takes no options: put them in its series' tables")
+        else:
+            _show_scenario(file)
+
+
+def _show_reading(title: str, reading: "Reading") -> None:
+    from smartgrid_pz.data.reader.intervals import written
+
+    series, (first, end) = reading.series, reading.span
+    step = "irregular" if reading.own_step is None else written(reading.own_step)
+    if reading.step not in (None, reading.own_step):
+        step += f", read as {written(reading.step)}"
+    facts = {
+        "column": reading.header,
+        "unit": f"{reading.found_unit.text} ({reading.found_unit.kind})",
+        "step": f"{step}; {len(series):,} intervals",
+        "span": f"{first.isoformat()} to {end.isoformat()}",
+        "mean" if reading.is_price else "total": (
+            f"{series.mean():.6g} per kWh" if reading.is_price else f"{series.sum():,.3f} kWh"
+        ),
+        "range": f"{series.min():.6g} to {series.max():.6g}",
+        "gaps": f"{reading.gaps:,} intervals, filled" if reading.gaps else "none",
+    }
+    _show(title, [*facts.items(), *(("note", note) for note in reading.notes)])
+
+
+def _show_scenario(file: Path) -> None:
+    from smartgrid_pz.scenarios.files import ScenarioReader
+
+    reader = ScenarioReader(file)
+    for key, reading in reader.readings.items():
+        _show_reading(f"{key}: {reading.path.name}", reading)
+        terminal.out.print()
+    scenario = reader.scenario()
+    grid, table = scenario.engine.grid, reader.table
+    types = Counter(grid.profiles[kind].name for kind in grid.kind.tolist())
+    facts = {
+        "agents": ", ".join(f"{count:,} x {name}" for name, count in types.items()),
+        "rules": f"{scenario.engine.rules}, action mode {scenario.action_mode}",
+        "step": f"{grid.calendar.step_hours:g} h; {scenario.max_cycles:,} in an episode",
+    }
+    if table is not None:
+        facts["span"] = f"all files cover {len(table):,} steps from {table.index[0].isoformat()}"
+    _show(str(file), list(facts.items()))
+
+
+def _show(title: str, facts: list[tuple[str, str]]) -> None:
+    terminal.out.print(title, style="bold")
+    for name, fact in facts:
+        terminal.out.print(f"  {name:<8}{fact}")

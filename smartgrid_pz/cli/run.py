@@ -1,0 +1,141 @@
+"""`smartgrid-pz run`: the face of `evaluate`."""
+
+import pkgutil
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from rich.progress import Progress
+from typer import Argument, Option
+
+from smartgrid_pz.core import checks, terminal
+from smartgrid_pz.core.files import check_writable, write_whole
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from smartgrid_pz.evaluation.result import Result
+
+
+def run(
+    scenario: Annotated[str, Argument(help="A name from `list`, or a TOML file.")] = "commons",
+    policy: Annotated[
+        list[str] | None,
+        Option(help="A baseline, or module:callable. Repeat it for more. Default: all baselines."),
+    ] = None,
+    seeds: Annotated[
+        str, Option(help="How many, from 0; or which, as in 3,5,8 or 100-119.")
+    ] = "10",
+    split: Annotated[str | None, Option(help="train or test. Default: all days.")] = None,
+    num_agents: Annotated[int | None, Option(help="Scale the mix of buildings.")] = None,
+    max_cycles: Annotated[int | None, Option(help="The steps in an episode.")] = None,
+    reward: Annotated[list[str] | None, Option(help="A reward's name; several are added.")] = None,
+    deviations: Annotated[
+        bool, Option("--deviations", help="Also show the gain from deviating.")
+    ] = False,
+    report: Annotated[Path | None, Option(help="Write an HTML report to this file.")] = None,
+    csv: Annotated[
+        Path | None, Option(help="Write the episodes here, and other tables beside it.")
+    ] = None,
+    jobs: Annotated[int, Option(help="The number of workers; -1 for all cores.")] = 1,
+) -> None:
+    """Play policies on the same seeds, and compare them."""
+    from smartgrid_pz.evaluation.compare import evaluate
+    from smartgrid_pz.evaluation.deviation import deviation_gains
+    from smartgrid_pz.evaluation.result import as_csv, beside
+
+    with terminal.plain_errors():
+        for path in filter(None, (report, csv)):
+            check_writable(path)
+        names = [name.strip() for entry in policy or [] for name in entry.split(",")]
+        checks.distinct("policy", names)
+        study = scenario, {name: _policy(name) for name in names} or None, _seeds(seeds)
+        options: dict[str, Any] = {"split": split, "num_agents": num_agents, "n_jobs": jobs}
+        options |= {"max_cycles": max_cycles, "rewards": reward or None}
+        with _bar("Playing") as progress:
+            result = evaluate(*study, progress=progress, **options)
+        _show_result(result)
+        files = (result.to_csv(csv) if csv else []) + ([result.report(report)] if report else [])
+        if deviations:
+            with _bar("Deviating") as progress:
+                gains = deviation_gains(*study, progress=progress, **options)
+            _show_gains(gains)
+            if csv:
+                files.append(beside(csv, "deviations"))
+                write_whole({files[-1]: as_csv(gains)})
+        for file in files:
+            terminal.out.print(f"Wrote {file}")
+
+
+def _policy(name: str) -> Any:
+    """A baseline's name as it is, or what `module:callable` names. A class is instantiated."""
+    if ":" not in name:
+        return name
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    try:
+        found = pkgutil.resolve_name(name.replace(".py:", ":"))
+        return found() if isinstance(found, type) else found
+    except Exception as error:
+        raise ValueError(
+            f"policy {name!r} cannot be loaded: {type(error).__name__}: {error}"
+        ) from None
+
+
+def _seeds(text: str) -> range | list[int]:
+    if text.isdecimal():
+        return range(int(text))
+    if span := re.fullmatch(r"(\d+)-(\d+)", text):
+        return range(int(span[1]), int(span[2]) + 1)
+    if re.fullmatch(r"(\d+, ?)+\d*", text):
+        return [int(seed) for seed in re.findall(r"\d+", text)]
+    raise ValueError(
+        f"--seeds must be a count, a list such as 3,5,8 or a span such as 100-119, not {text!r}"
+    )
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Any]:
+    with Progress(console=terminal.err, transient=terminal.err.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def _show_result(result: "Result") -> None:
+    from smartgrid_pz.evaluation.intervals import written
+
+    setting, summary = result._setting, result.summary()
+    for side in ("", "_low", "_high"):
+        summary[f"reward{side}"] = summary[f"return{side}"] / setting.steps
+    lead = "score" if "score" in summary else "reward"
+    columns = {lead: [" ".join(cell).strip() for cell in written(summary, lead)]}
+    others = (
+        ["reward", "cost", "carbon", "peak_import"]
+        if setting.battery_mode
+        else ["mean_comfort", "equity", "cost"]
+    )
+    for name in others:
+        header = name.removeprefix("mean_").replace("_import", " kW")
+        columns.setdefault(header, [mean for mean, _ in written(summary, name)])
+    columns["steps/s"] = [f"{speed:,.0f}" for speed in setting.steps_per_second.values()]
+    terminal.out.print(
+        f"{setting.scenario}: {result.agents['agent'].nunique():,} agents, "
+        f"{result.episodes['seed'].nunique():,} seeds of {setting.steps:,} steps, "
+        f"{setting.split or 'all'} days, reward {' + '.join(setting.rewards)}\n"
+    )
+    terminal.show_table(["policy", *columns], zip(summary.index, *columns.values(), strict=True))
+    terminal.out.print("\nReward is per agent and step, cost per episode, and ± a 95% interval.")
+
+
+def _show_gains(gains: "pd.DataFrame") -> None:
+    from smartgrid_pz.evaluation.intervals import written
+
+    numbers = ([" ".join(cell) for cell in written(gains, name)] for name in ("gain", "saving"))
+    rows = zip(gains["others"], gains["agent"], gains["switches_to"], *numbers, strict=True)
+    terminal.out.print()
+    terminal.show_table(
+        ["others play", "agent", "switches to", "return gained", "money saved"], rows, 3
+    )

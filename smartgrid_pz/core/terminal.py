@@ -1,0 +1,46 @@
+"""What both command lines share. Importing this module loads typer and rich."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+# Without markup, users' names stay text.
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def application(summary: str) -> typer.Typer:
+    """A command with subcommands."""
+    app = typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    app.callback()(lambda: None)
+    return app
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Show bad input as a message, with no traceback."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: err.print(f"Warning: {message}")
+        try:
+            yield
+        except (ValueError, OSError, RuntimeError) as error:
+            err.print(f"Error: {error}", style="red")
+            raise typer.Exit(1) from None
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
+    """A table whose first columns are text and the rest numbers. No cell is ever cut short."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, header in enumerate(headers):
+        table.add_column(header, justify="left" if index < texts else "right")
+    for row in rows:
+        table.add_row(*row)
+    table.width = out.measure(table, options=out.options.update_width(1000)).maximum
+    out.print(table)

@@ -1,0 +1,87 @@
+"""From written dates to days, with the order of day and month settled."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from smartgrid_pz.core.arrays import Ints
+from smartgrid_pz.data.reader.patterns import MONTHS
+
+Days = NDArray[np.datetime64]
+NO_YEAR = 0
+
+
+def days_of(
+    texts: Sequence[str],
+    dayfirst: bool | None,
+    subdaily: bool,
+    row_of: Callable[[int], int],
+    notes: list[str],
+) -> tuple[Days, bool]:
+    """The distinct dates of a file, in its order, as days; and whether they lack a year."""
+    orders = [True, False] if dayfirst is None else [dayfirst]
+    fields = {first: np.array([_fields(text, first) for text in texts]) for first in orders}
+    readings = {first: _assembled(parts) for first, parts in fields.items()}
+    valid = [first for first, days in readings.items() if not np.isnat(days).any()]
+    if not valid:
+        bad = max(int(np.isnat(days).argmax()) for days in readings.values())
+        order = "in the order of the other rows" if dayfirst is None else f"with {dayfirst=}"
+        raise ValueError(f"row {row_of(bad)} has {texts[bad]!r}, which is no date {order}")
+
+    if len(valid) == 2 and (differs := readings[True] != readings[False]).any():
+        unclear = int(differs.argmax())
+        if "." in texts[unclear]:
+            valid = [True]
+        elif subdaily:  # rows of hours that leap by a month each midnight are no real file
+            valid = [
+                first for first in valid if np.ptp(readings[first]).astype(int) < len(texts)
+            ] or valid
+        if len(valid) == 2:
+            raise ValueError(
+                f"row {row_of(unclear)} has {texts[unclear]!r}, where the order of day and month "
+                "is unclear; pass dayfirst=True or dayfirst=False"
+            )
+        notes.append(
+            f"dates such as {texts[unclear]} have the {'day' if valid[0] else 'month'} first"
+        )
+    days, yearless = readings[valid[0]], bool((fields[valid[0]][:, 0] == NO_YEAR).all())
+    if yearless:
+        notes.append(f"the dates have no year, and are read as from {str(days.min())[:4]}")
+    return days, yearless
+
+
+def _fields(text: str, dayfirst: bool) -> tuple[int, int, int]:
+    """Year, month and day."""
+    if text.isdigit():
+        return int(text[:4]), int(text[4:6]), int(text[6:])
+    digits = re.findall(r"\d+", text)
+    numbers = [int(number) for number in digits]
+    if name := re.search("|".join(MONTHS), text.lower()):
+        numbers.insert(int(dayfirst), MONTHS.index(name[0]) + 1)
+    elif len(digits[0]) == 4:
+        return numbers[0], numbers[1], numbers[2]
+    day, month = numbers[:2] if dayfirst else numbers[1::-1]
+    year = numbers[2] if len(numbers) > 2 else NO_YEAR
+    if len(numbers) > 2 and year < 100:
+        year += 2000 if year < 70 else 1900
+    return year, month, day
+
+
+def _assembled(fields: Ints) -> Days:
+    """NaT where there is no such day. Dates without a year are in 2001, or 2004 for a leap day."""
+    year, month, day = fields.T
+    if (year == NO_YEAR).all():
+        turns = np.diff(month, prepend=month[0])
+        year = ((turns == -11).astype(int) - (turns == 11)).cumsum()
+        leap = (month == 2) & (day == 29)
+        year = year + (2004 - year[leap][0] if leap.any() else 2001 - year.min())
+    table = pd.DataFrame(
+        {"year": np.where((year > 1900) & (year < 2200), year, 1901), "month": month, "day": day}
+    )
+    days = pd.to_datetime(table, errors="coerce").where(
+        (table["year"] == year) & (month <= 12) & (day <= 31)
+    )
+    return days.to_numpy().astype("datetime64[D]")

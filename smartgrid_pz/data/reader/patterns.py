@@ -1,0 +1,68 @@
+"""What dates, clock times and numbers look like in a cell."""
+
+import re
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
+_YEAR = r"(?:\d{4}|\d\d)(?![\d:])"
+
+# A cell's date, after any weekday. The forms without a year come last.
+DATE = re.compile(
+    rf"""(?:(?!{_MONTH})[^\W\d]{{2,10}}\.?,?\ )?
+    (   \d{{4}}[-/.]\d\d?[-/.]\d\d?
+      | \d\d?[-/.]\ ?\d\d?[-/.]\ ?{_YEAR}
+      | (?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])
+      | \d\d?(?:st|nd|rd|th)?[-/.\ ]*{_MONTH}(?:[-/,\ ]*{_YEAR})?
+      | {_MONTH}[-/\ ]*\d\d?(?:st|nd|rd|th)?(?:[-/,\ ]+\d{{4}})?
+      | \d\d?[-/]\d\d? | \d\d?\.\d\d?\.
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+# What follows the date: a clock time, then an offset or a zone's letters, then a range's end.
+CLOCK = re.compile(
+    r"""(?:[\sT,_:-]|at)*
+    (?P<hour>\d\d?) (?:[:.h]?(?P<minute>\d\d) (?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?)?
+    \s*(?:(?P<half>[ap])\.?\ ?m\b\.?|h\b|uhr)?
+    (?:\s*\(?(?P<utc>Z|UTC|GMT)\b\)?)?
+    (?:\s?(?P<sign>[-+])(?P<offset>\d\d?(?::?\d\d)?)(?![\d:./-]|\s*[ap]m))?
+    (?:\s*\(?(?!to\b|bis\b)[a-z]{3,5}\)?|\[[\w/+-]+\])?
+    (?P<range>\s*(?:[-\u2013\u2014/]|to|bis)\s*\w.*)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
+_NUMBER = re.compile(
+    r"[-+\u2212(]?[$€£]? ?-?[.,]?\d[\d.,'\u2019 ]*(?:e[-+]?\d+)?\)? ?\D{0,8}", re.I
+)
+_LONE_CLOCK = re.compile(r"\d\d?(?:[:h]\d\d|\s*[ap]\.?m\b)", re.IGNORECASE)
+
+
+def is_date(cell: str) -> bool:
+    """A date, with or without a clock time."""
+    date = DATE.match(cell)
+    return bool(date and (date.end() == len(cell) or CLOCK.fullmatch(cell, date.end())))
+
+
+def has_clock(cell: str) -> bool:
+    """A date that a clock time follows."""
+    date = DATE.match(cell)
+    return bool(date and CLOCK.fullmatch(cell, date.end()))
+
+
+def is_clock(cell: str) -> bool:
+    """A clock time by itself."""
+    return bool(_LONE_CLOCK.match(cell) and CLOCK.fullmatch(cell))
+
+
+def is_number(cell: str) -> bool:
+    """A number in any country's spelling, perhaps with a currency or a unit."""
+    return (
+        bool(_NUMBER.fullmatch(cell))
+        and not is_clock(cell)
+        and (cell.isdigit() or not is_date(cell))
+    )
+
+
+def cleaned(cell: str) -> str:
+    """A cell without its padding, or the marks that keep it text in a spreadsheet."""
+    return " ".join(cell.split()).removeprefix("=").strip("\"'\ufeff\u200b\u200e\x1a ")

@@ -1,0 +1,216 @@
+"""`read_series`, and the account of how it understood a file."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import Bools, Floats
+from smartgrid_pz.core.files import FilePath
+from smartgrid_pz.data.reader import intervals, numbers, stamps, table, units, zones
+from smartgrid_pz.data.reader.layout import find_layout
+from smartgrid_pz.data.reader.sheets import sheets
+from smartgrid_pz.data.reader.stamps import Stamps
+
+_WORD = r"(?<![a-z])(?:{})(?![a-z])"
+_END = re.compile(_WORD.format("end|ending|ended|until|to|bis|ende|fin|tot|he"))
+_START = re.compile(_WORD.format("start|begin|beginning|from|von|van|début|debut"))
+_UTC = re.compile(_WORD.format("utc") + r"(?!\s*[-+]\s*0*[1-9])")
+
+
+def read_series(
+    path: FilePath,
+    column: str | None = None,
+    *,
+    unit: str | None = None,
+    step: str | datetime.timedelta | None = None,
+    timezone: str | None = None,
+    stamps: str | None = None,
+    dayfirst: bool | None = None,
+    where: Mapping[str, str] | None = None,
+    cumulative: bool = False,
+    fill: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> "pd.Series[float]":
+    """A column of a CSV file or a workbook, as kWh per interval or as a price per kWh.
+
+    The index is regular, and marks each interval's start. What the file leaves unclear is a
+    `ValueError` that names the argument that settles it.
+
+    Args:
+        path: A text file with any common separator, or .xlsx, .xls or .ods.
+        column: A header, or a part of one that fits only one, in any letter case.
+        unit: Such as "W", "kWh", "EUR/MWh" or "ct/kWh". Cents become whole units.
+        step: Such as "1h". Energy is conserved and prices are averaged. None keeps the file's.
+        timezone: Of times without an offset, and of the result, such as "Europe/Berlin".
+        stamps: Whether a row's time is its interval's "start" or its "end".
+        dayfirst: Whether 01/02 is the first of February.
+        where: Keeps the rows whose cell starts so, as in `{"Register": "Offtake"}`.
+        cumulative: The values are a meter's running total, and may be irregular.
+        fill: Fills gaps, by "zero" or "interpolate".
+        decimal: The decimal mark, "." or ",".
+        sheet: A workbook's sheet.
+    """
+    arguments = column, unit, step, timezone, stamps, dayfirst, where, cumulative, fill
+    return Reading(Path(path), *arguments, decimal, sheet).series
+
+
+@dataclass
+class Reading:
+    """Reads a file when it is made. The arguments are those of `read_series`.
+
+    Attributes:
+        series: The result.
+        header: The column that was read.
+        found_unit: The unit that it was read in.
+        own_step: The file's step; None for irregular readings.
+        span: The time that the file covers, which may begin and end inside a step.
+        gaps: The number of intervals that were filled.
+        notes: All that was inferred, mended or left out.
+    """
+
+    path: Path
+    column: str | None = None
+    unit: str | None = None
+    step: Any = None
+    timezone: str | None = None
+    stamps: str | None = None
+    dayfirst: bool | None = None
+    where: Mapping[str, str] | None = None
+    cumulative: bool = False
+    fill: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    gaps: int = field(default=0, init=False)
+    notes: list[str] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        try:
+            self._check_arguments()
+            found = self._stamped_values()
+            self.series = self._metered(found) if self.cumulative else self._intervals(found)
+        except ValueError as error:
+            raise ValueError(f"{self.path}: {error}") from None
+        self.series.name = self.header
+        self.series.index.name = "start"
+
+    @property
+    def is_price(self) -> bool:
+        return self.found_unit.kind == "price"
+
+    def check_kind(self, *, price: bool) -> None:
+        """Refuse energy where a price belongs, and the reverse."""
+        if self.is_price != price:
+            raise ValueError(
+                f"{self.path}: {self.header!r} is in {self.found_unit.text}, but "
+                f"{'a price' if price else 'energy or power'} is needed; pass column= or unit="
+            )
+
+    def _check_arguments(self) -> None:
+        choices = {"stamps": ("start", "end"), "fill": ("zero", "interpolate"), "decimal": ".,"}
+        for name, allowed in choices.items():
+            if getattr(self, name) is not None:
+                checks.choice(name, getattr(self, name), list(allowed))
+        checks.flag("cumulative", self.cumulative)
+        if self.dayfirst is not None:
+            checks.flag("dayfirst", self.dayfirst)
+        if not isinstance(self.column, str | None):
+            raise ValueError(f"column must be a header or a part of one, not {self.column!r}")
+        if not isinstance(self.where, Mapping | None):
+            raise ValueError(f"where must map headers to text, not {self.where!r}")
+        self.step = None if self.step is None else intervals.step_of(self.step)
+        self._zone = None if self.timezone is None else zones.zone_of(self.timezone)
+
+    def _stamped_values(self) -> pd.DataFrame:
+        """The columns "value" and "row", by time in rising order."""
+        layout = find_layout(sheets(self.path, self.sheet))
+        column = table.value_column(layout, self.column)
+        self.header = layout.name(column)
+        cells = table.read_cells(layout, column, self.where or {})
+        dayfirst = True if "month" in layout.time else self.dayfirst
+        shown = stamps.parse(cells, dayfirst, self.notes)
+        cells = shown.cells
+        values, suffixes = numbers.parse(cells["value"], self.decimal, layout.sheet.separator)
+        if np.isnan(values).all():
+            raise ValueError(f"{self.header!r} has no values; pass column= with another")
+        beside = cells["unit"].unique() if "unit" in cells else []
+        places = [suffixes, *([part] for part in reversed(layout.headers[column])), beside]
+        self.found_unit = units.choose(self.unit, self.header, places)
+
+        title = " ".join(layout.name(column) for column in layout.time.values())
+        title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()
+        named_end = bool(_END.search(title)) and not _START.search(title)
+        if self.stamps is None and not shown.ranges and (named_end or shown.ends_at_24):
+            self.stamps = "end"
+            self.notes.append(
+                f"times are intervals' ends, by {'the header' if named_end else 'their 24:00'}"
+            )
+        self._ends = self.stamps == "end" and not shown.ranges
+        self._has_offsets = shown.times.tz is not None
+        times, keep = self._moments(shown, values, in_utc=bool(_UTC.search(title)))
+        found = pd.DataFrame({"value": values * self.found_unit.factor, "row": cells.index}, times)
+        return found.loc[keep].sort_index(kind="stable")
+
+    def _moments(
+        self, shown: Stamps, values: Floats, in_utc: bool
+    ) -> tuple[pd.DatetimeIndex, Bools]:
+        times, keep, zone = shown.times, np.ones(len(values), dtype=np.bool_), self._zone
+        usual = intervals.usual_step(times)
+        if not self.cumulative:  # loggers run a few seconds late
+            times = times.round("min" if usual.total_seconds() >= 120 else "s")
+        if times.tz is None and in_utc:
+            times = times.tz_localize("UTC")
+            self.notes.append("times are in UTC, by the header")
+        elif times.tz is None and zone is not None:
+            if not shown.yearless and usual < 24 * intervals.HOUR:
+                return zones.localised(times, values, zone, self.notes)
+            times = times.tz_localize(zones.standard(zone, times[0].year))
+            self.notes.append("times are read as standard time, with no clock change")
+        return times if zone is None else times.tz_convert(zone), keep
+
+    def _intervals(self, found: pd.DataFrame) -> "pd.Series[float]":
+        intervals.check_distinct(found)
+        own = intervals.usual_step(found.index)
+        self.own_step: pd.Timedelta | None = own
+        late = found.index[0] - intervals.floored(found.index[0], own)
+        if (self._has_offsets and not late.total_seconds() % 900) or own > intervals.HOUR:
+            late *= 0
+        if late:
+            self.notes.append(f"times lie {intervals.written(late)} into their intervals")
+        found.index = pd.DatetimeIndex(found.index) - (late or own * int(self._ends))
+        series = intervals.regular(found, own, self.fill, self.notes)
+        self.gaps = len(series) - int(found["value"].count())
+        self.span = series.index[0], series.index[-1] + own
+        if self.found_unit.kind == "power":
+            series *= own / intervals.HOUR
+        elif (
+            not self.is_price
+            and len(series) > 24
+            and series.is_monotonic_increasing
+            and series.iloc[0] < series.iloc[-1]
+        ):
+            self.notes.append("the values only ever rise: for a running total, pass cumulative")
+        if self.step is None:
+            return series
+        return intervals.resampled(series, own, self.step, mean=self.is_price)
+
+    def _metered(self, found: pd.DataFrame) -> "pd.Series[float]":
+        if self.found_unit.kind != "energy":
+            raise ValueError(f"cumulative needs a unit of energy, not {self.found_unit.text}")
+        found = found.dropna()
+        found = found[~found.reset_index().duplicated(["index", "value"]).to_numpy()]
+        intervals.check_distinct(found)
+        own = intervals.usual_step(found.index)
+        even = not ((found.index - found.index[0]) % own).to_numpy().any()
+        self.own_step = own if even else None
+        if self.step is None and not even:
+            raise ValueError('its readings are irregular; pass step=, such as step="1h"')
+        self.span = found.index[0], found.index[-1]
+        return intervals.from_readings(found, self.step or own, self.notes)

@@ -1,0 +1,146 @@
+"""From the cells of the time columns to the times that they show."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from smartgrid_pz.core.arrays import Floats, Ints
+from smartgrid_pz.data.reader.dates import days_of
+from smartgrid_pz.data.reader.patterns import CLOCK, DATE, EPOCH
+
+_DAY = 86_400  # seconds
+
+
+class Stamps(NamedTuple):
+    """The rows that have a time, oldest first."""
+
+    cells: pd.DataFrame
+    times: pd.DatetimeIndex  # in UTC where the file gives offsets, and otherwise without a zone
+    yearless: bool = False
+    ends_at_24: bool = False  # days run up to 24:00, and have no 00:00
+    ranges: bool = False
+
+
+def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamps:
+    """Rows without a time, such as totals and footers, are left out."""
+    if "epoch" in cells:
+        cells = _timed(cells, cells["epoch"], [bool(EPOCH.fullmatch(c)) for c in cells["epoch"]])
+        count = cells["epoch"].to_numpy().astype(np.float64)
+        milliseconds = np.where(count > 1e11, count, count * 1000).round().astype("datetime64[ms]")
+        return Stamps(cells, pd.DatetimeIndex(milliseconds, tz="UTC"))
+
+    written = _written(cells)
+    dates, clocks = [], []
+    for text in written.tolist():
+        date = DATE.match(text)
+        dates.append(date[1] if date else "")
+        head, dash, _ = text[date.end() :].partition(" - ") if date else ("?", "", "")
+        clocks.append(
+            f"{head} - 0" if dash and head else text[date.end() :] if dash and date else head
+        )
+    clock_codes, distinct = pd.factorize(np.array(clocks, dtype=object))
+    read = np.array([_clock(text) for text in distinct])
+    if len(set(read[read[:, 1] < 0, 1])) > 2:  # 00:00-00:15 is a range, and not an offset
+        read[:, 1:] = math.nan, True
+    timed = ~np.isnan(read[clock_codes, 0])
+    cells = _timed(cells, written, timed)
+    seconds, offsets, ranges = read[clock_codes[timed]].T
+
+    codes, texts = pd.factorize(np.array(dates, dtype=object)[timed])
+    rows = cells.index
+    days, yearless = days_of(
+        list(texts),
+        dayfirst,
+        len(codes) > 2 * len(texts),
+        lambda k: rows[int(np.argmax(codes == k))],
+        notes,
+    )
+    midnights = days[codes].astype("datetime64[s]").astype(np.int64)
+    if np.sign(np.diff(midnights + seconds)).sum() < 0:
+        cells, midnights, seconds, offsets = (
+            cells[::-1],
+            midnights[::-1],
+            seconds[::-1],
+            offsets[::-1],
+        )
+    seconds = _with_closing_midnights(midnights, seconds)
+    ends_at_24 = bool(seconds.max() == _DAY and seconds.min() > 0)
+
+    given = ~np.isnan(offsets)
+    if given.any() and not given.all():
+        raise ValueError(
+            f"row {cells.index[given.argmin()]} has no UTC offset, though other rows have one"
+        )
+    moments = (
+        ((midnights + seconds - np.nan_to_num(offsets)) * 1000).round().astype("datetime64[ms]")
+    )
+    times = pd.DatetimeIndex(moments, tz="UTC" if given.any() else None)
+    return Stamps(cells, times, yearless, ends_at_24, bool(ranges.all()))
+
+
+def _written(cells: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's date and clock time as one text."""
+    if "date" in cells:
+        date = cells["date"]
+    elif "year" in cells:
+        date = (
+            cells["year"].str.zfill(2).str.rjust(3, "0").str.rjust(4, "2")
+            + "-"
+            + cells["month"]
+            + "-"
+            + cells["day"]
+        )
+    else:
+        date = cells["day"] + "." + cells["month"] + "."
+    if "clock" in cells:
+        clock = cells["clock"]
+    elif "hour" in cells:
+        clock = cells["hour"] + ":" + (cells["minute"].str.zfill(2) if "minute" in cells else "00")
+    else:
+        return date
+    # A date may be written only on its day's first row, or with a midnight of its own.
+    days = {text: re.sub(r"[ T]0?0:00(:00)?$", "", text) or None for text in date.unique()}
+    date = date.map(days).astype(object)
+    date = date.where(date.notna() | (clock == ""), date.ffill()).fillna("").astype(object)
+    return date + " " + clock.where(clock != "", "?")
+
+
+def _clock(text: str) -> tuple[float, float, bool]:
+    """Seconds since midnight (NaN if it is no time), any offset, and whether it is a range."""
+    if not text:
+        return 0.0, math.nan, False
+    if not (found := CLOCK.fullmatch(text)):
+        return math.nan, math.nan, False
+    hour, minute = int(found["hour"]), int(found["minute"] or 0)
+    if found["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (found["half"].lower() == "p")
+    seconds = hour * 3600 + minute * 60 + float((found["second"] or "0").replace(",", "."))
+    offset = 0.0 if found["utc"] else math.nan
+    if digits := (found["offset"] or "").replace(":", ""):
+        hours, minutes = divmod(int(digits), 100) if len(digits) > 2 else (int(digits), 0)
+        offset = (hours * 3600 + minutes * 60) * (-1 if found["sign"] == "-" else 1)
+    return seconds if seconds <= _DAY and minute < 60 else math.nan, offset, bool(found["range"])
+
+
+def _timed(cells: pd.DataFrame, written: "pd.Series[str]", timed: object) -> pd.DataFrame:
+    """The rows with a time. One with a value, and something like a time, is an error."""
+    mask = np.asarray(timed, dtype=np.bool_)
+    for row, text in written[~mask & (cells["value"] != "")].items():
+        if re.match(r"\d", text) or DATE.match(text):
+            raise ValueError(
+                f"row {row} has {text.removesuffix(' ?')!r}, which is no date and time"
+            )
+    if mask.sum() < 2:
+        raise ValueError("it needs at least two rows with a time, to show their step")
+    return cells[mask]
+
+
+def _with_closing_midnights(midnights: Ints, seconds: Floats) -> Floats:
+    """24:00 for a 00:00 that follows the evening of its own date."""
+    closing = (seconds[1:] == 0) & (seconds[:-1] >= 0.9 * _DAY) & (np.diff(midnights) == 0)
+    if closing.any() and closing.sum() == np.count_nonzero(seconds == 0):
+        return np.where(seconds == 0, _DAY, seconds)
+    return seconds

@@ -1,0 +1,90 @@
+"""Picking the wanted columns and rows out of a table."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+from operator import itemgetter
+
+import numpy as np
+import pandas as pd
+
+from smartgrid_pz.core import checks
+from smartgrid_pz.data.reader import units
+from smartgrid_pz.data.reader.layout import Layout
+from smartgrid_pz.data.reader.patterns import cleaned, has_clock, is_number
+
+_COUNTER = re.compile(r"(#|id|index|no\.?|nr\.?|row|column \d+)", re.IGNORECASE)
+
+
+def value_column(layout: Layout, column: str | None) -> int:
+    """The column of this name; without one, the only column of measurements."""
+    others = [c for c in range(len(layout.headers)) if c not in layout.time.values()]
+    numeric = [
+        c for c in others if 2 * sum(map(is_number, layout.cells(c))) > len(set(layout.cells(c)))
+    ]
+    daily = layout.time.keys() <= {"date", "year", "month", "day"}
+    if (
+        daily
+        and len(numeric) >= 23
+        and not any(map(has_clock, layout.cells(min(layout.time.values()))))
+    ):
+        raise ValueError(
+            "it has one row per day, with a column for each time of day. That wide layout is not "
+            "read: export the data with one row per interval"
+        )
+    if column is not None:
+        return layout.find(column, "column", others)
+    measured = [c for c in numeric if not _is_label(layout, c)] or numeric
+    if len(measured) != 1:
+        names = checks.listing([repr(layout.name(c)) for c in measured or others])
+        raise ValueError(f"the column of values is unclear; pass column= with one of: {names}")
+    return measured[0]
+
+
+def _is_label(layout: Layout, column: int) -> bool:
+    """A meter's number, or a count of the rows."""
+    cells, name = layout.cells(column), layout.name(column)
+    if units.found_in(name) or not all(cell.isdigit() for cell in cells):
+        return False
+    if len(set(cells)) == 1:
+        return len(cells[0]) >= 5
+    return bool(_COUNTER.fullmatch(name)) and set(np.abs(np.diff([int(c) for c in cells]))) == {1}
+
+
+def read_cells(layout: Layout, value: int, where: Mapping[str, str]) -> pd.DataFrame:
+    """The text of the time columns, "value" and any "unit", by the number of the file's row."""
+    everything = range(len(layout.headers))
+    filters = {layout.find(name, "where", everything): text for name, text in where.items()}
+    wanted = layout.time | {"value": value} | {f"where {column}": column for column in filters}
+    with_units = [
+        c for c in everything if layout.cells(c) and all(map(units.is_bare, layout.cells(c)))
+    ]
+    if len(with_units) == 1 or value + 1 in with_units:
+        wanted["unit"] = value + 1 if value + 1 in with_units else with_units[0]
+
+    pick, padding = itemgetter(*wanted.values()), [""] * len(everything)
+    width, picked = layout.width or 2**31, []
+    for number, row in enumerate(islice(layout.sheet.rows(), layout.first, None), layout.first + 1):
+        if len(row) > width and row[width].strip().isdigit() and layout.sheet.separator:
+            raise ValueError(
+                f"row {number} has more cells than the header's {width}. A decimal comma in a "
+                "comma-separated file needs quotes around the number, or semicolons between cells"
+            )
+        picked.append(pick(row if len(row) >= len(padding) else [*row, *padding]))
+    index = pd.RangeIndex(layout.first + 1, layout.first + 1 + len(picked))
+    cells = pd.DataFrame(picked, index, list(wanted), dtype=object)
+    del picked
+    for name in cells:
+        codes, texts = cells[name].factorize()
+        cells[name] = pd.Series(np.array([cleaned(t) for t in texts], object)[codes], index, object)
+
+    for column, text in filters.items():
+        found, start = cells.pop(f"where {column}"), cleaned(str(text)).casefold()
+        kept = [cell for cell in found.unique() if cell.casefold().startswith(start)]
+        if not kept:
+            options = checks.listing([repr(cell) for cell in found.unique() if cell], 10)
+            raise ValueError(
+                f"where: no cell of {layout.name(column)!r} starts with {text!r}; it has {options}"
+            )
+        cells = cells[found.isin(kept)]
+    return cells

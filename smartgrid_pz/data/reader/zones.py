@@ -1,0 +1,69 @@
+"""From wall-clock times to moments, across the changes of the clock."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from smartgrid_pz.core.arrays import Bools, Floats, Ints
+
+_HOUR = pd.Timedelta(hours=1)
+
+
+def zone_of(name: Any) -> datetime.tzinfo:
+    """A time zone from its name, such as "Europe/Berlin", "UTC" or "+01:00"."""
+    try:
+        zone = pd.Timestamp(0, tz=name).tzinfo if isinstance(name, str | datetime.tzinfo) else None
+    except (KeyError, ValueError, OSError, IndexError):
+        zone = None
+    if zone is None:
+        raise ValueError(f'unknown timezone {name!r}; give a name such as "Europe/Berlin" or "UTC"')
+    return zone
+
+
+def standard(zone: datetime.tzinfo, year: int) -> datetime.tzinfo:
+    """The zone without its summer time."""
+    offsets = (pd.Timestamp(year, month, 15, tz=zone).utcoffset() for month in (1, 7))
+    return datetime.timezone(min(offset or datetime.timedelta() for offset in offsets))
+
+
+def localised(
+    wall: pd.DatetimeIndex, values: Floats, zone: datetime.tzinfo, notes: list[str]
+) -> tuple[pd.DatetimeIndex, Bools]:
+    """The moments of wall times in the file's order, and which rows to keep.
+
+    In the hour that comes twice, a time is the later one once it has been seen or passed. In
+    the hour that does not exist, a row is dropped if it is a placeholder, and else moved on.
+    """
+    first = np.ones(len(wall), dtype=np.bool_)
+    skipped = np.array(wall.tz_localize(zone, ambiguous=first, nonexistent="NaT").isna())
+    doubled = wall.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward").isna()
+    twice = pd.Series(wall[doubled])
+    first[doubled] = ~(twice.duplicated() | (twice < twice.groupby(twice.dt.date).cummax()))
+    times = wall.tz_localize(zone, ambiguous=first, nonexistent=_HOUR)
+
+    keep = ~(skipped & (np.isnan(values) | ((values == 0) & times.duplicated(keep=False))))
+    if not keep.all():
+        notes.append("empty rows in the hour that the clocks skip are left out")
+    if (skipped & keep).any():
+        notes.append("rows in the hour that the clocks skip are read as an hour later")
+    ticks = times.as_unit("ms").asi8.copy()
+    changes = pd.Series(wall[(skipped | doubled) & keep])
+    for day, change in changes.groupby(changes.dt.date):
+        near = keep & (wall >= change.min() - 2 * _HOUR) & (wall <= change.max() + 2 * _HOUR)
+        if _respace(ticks, near):
+            notes.append(f"the rows around the clock change of {day} are read in their order")
+    return pd.DatetimeIndex(ticks.astype("datetime64[ms]"), tz="UTC").tz_convert(zone), keep
+
+
+def _respace(ticks: Ints, near: Bools) -> bool:
+    """Lay rows with misplaced stamps end to end, if they are just enough to fill their span."""
+    own = ticks[near]
+    if len(own) < 3 or len(set(own)) == len(own):
+        return False
+    step = own[1] - own[0]
+    if step <= 0 or own[-1] - own[0] != step * (len(own) - 1):
+        return False
+    ticks[near] = own[0] + step * np.arange(len(own))
+    return True

@@ -1,0 +1,139 @@
+"""The keys of a scenario file, format 1. docs/own-data.md describes each."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
+
+from smartgrid_pz.core import checks
+
+FORMAT = 1
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            checks.choice("key", key, cls.model_fields)
+        return table
+
+
+class FileSeries(_Table):
+    """The arguments of `read_series`, and then `max(value x scale + add, minimum)`."""
+
+    file: str
+    column: str | None = None
+    unit: str | None = None
+    step: str | None = None
+    timezone: str | None = None
+    stamps: str | None = None
+    dayfirst: bool | None = None
+    where: dict[str, str] | None = None
+    cumulative: bool = False
+    fill: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    scale: float = 1.0
+    add: float = 0.0
+    minimum: float | None = None
+
+
+class RandomPlant(_Table):
+    lower: float
+    upper: float
+    basis: str = "maximum"
+
+
+def _form(value: Any) -> str | None:
+    return {dict: "<table>", list: "<list>", int: "<number>", float: "<number>"}.get(type(value))
+
+
+def _plant_form(value: Any) -> str:
+    random = isinstance(value, dict) and value.keys() & RandomPlant.model_fields.keys()
+    return "<random>" if random else "<table>"
+
+
+Series = Annotated[
+    Annotated[float, Tag("<number>")]
+    | Annotated[list[float], Tag("<list>")]
+    | Annotated[FileSeries, Tag("<table>")],
+    Discriminator(
+        _form,
+        custom_error_type="series",
+        custom_error_message='must be a number, a list, or a table such as { file = "meter.csv" }',
+    ),
+]
+Plant = Annotated[
+    Annotated[RandomPlant, Tag("<random>")] | Annotated[FileSeries, Tag("<table>")],
+    Discriminator(_plant_form),
+]
+
+
+class Battery(_Table):
+    capacity: float
+    power: float | None = None
+    efficiency: float = 1.0
+    standby_loss: float = 0.0
+    initial_charge: float = 0.0
+
+
+class Building(_Table):
+    name: str
+    need: Series
+    count: int = Field(1, ge=1, le=checks.MAX_AGENTS)
+    production: Series | None = None
+    battery: Battery | None = None
+    action_limit: float | None = None
+    comfort: Literal["flexible", "neutral", "strict"] = "neutral"
+    priority: bool = False
+
+
+class Prices(_Table):
+    buy: Series | None = None
+    sell: Series | None = None
+    local: Series | None = None
+    carbon: Series | None = None
+    payoff_limit: float | None = None
+
+
+class ScenarioFile(_Table):
+    format: int
+    buildings: list[Building] = Field(min_length=1)
+    step: str = "1h"
+    timezone: str | None = None
+    year: int | None = Field(None, ge=1970, le=2199)
+    max_cycles: int | None = Field(None, ge=1)
+    rules: Literal["energy-sharing", "limited-pool", "open-pool"] | None = None
+    rationing: str | None = None
+    action_mode: Literal["battery", "share", "energy"] | None = None
+    rewards: str | list[str] | None = None
+    observations: str | list[str] | None = None
+    tariff: Prices = Prices()
+    plant: Plant | None = None
+
+
+def validated(document: dict[str, Any]) -> ScenarioFile:
+    """The document's contents, or an error that names each key at fault."""
+    if document.get("format") != FORMAT:
+        found = f"format = {document['format']!r}" if "format" in document else "no format key"
+        raise ValueError(f"it has {found}; this version reads files that begin with format = 1")
+    try:
+        return ScenarioFile.model_validate(document)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors()[:5]:
+            steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in problem["loc"])
+            key = "".join(step for step in steps if "<" not in step).lstrip(".")
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{key}: {message}" if key else message)
+        raise ValueError("; ".join(problems)) from None
