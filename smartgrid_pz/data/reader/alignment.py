@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from typing import Any
 import numpy as np
 import pandas as pd
 
@@ -30,7 +31,7 @@ def aligned(
     columns = {}
     for name, reading in readings.items():
         series = reading.series.tz_convert(zones.standard(zone, 2020)) if zone else reading.series
-        own = reading.step or reading.own_step
+        own: Any = reading.step or reading.own_step
         series = intervals.resampled(series, own, step, mean=reading.is_price)
         first, end = (
             time.tz_convert(series.index[0].tz) if zone else time for time in reading.span
@@ -38,7 +39,7 @@ def aligned(
         series = series.loc[first : end - step]
         columns[name] = series if year is None else _in_year(series, step, year)
 
-    table = pd.concat(columns, axis=1, join="inner").sort_index()
+    table: pd.DataFrame = pd.concat(columns, axis=1, join="inner").sort_index()
     if table.empty:
         spans = [
             f"{name} ({r.path.name}) runs from {r.span[0].isoformat()} to {r.span[1].isoformat()}"

@@ -64,25 +64,24 @@ def regular(
 ) -> "pd.Series[float]":
     """One value for each step from the first to the last."""
     _check_even(table, step)
-    known = table.index[table["value"].notna()]
-    if fill != "zero" and (spare := len(table) - len(inner := table.loc[known[0] : known[-1]])):
-        notes.append(f"{spare} rows without a value at the start or the end are left out")
-        warnings.warn(f"{notes[-1]}, so the series spans {known[0]} to {known[-1]}", stacklevel=5)
-        table = inner
-    length = (table.index[-1] - table.index[0]) // step + 1
+    known = table["value"].dropna().index
+    if fill != "zero" and (unpublished := int((table.index > known[-1]).sum())) > 1:
+        notes.append(f"the last {unpublished:,} rows have no value, and are left out")
+        warnings.warn(f"{notes[-1]}: the data ends at {known[-1].isoformat()}", stacklevel=6)
+        table = table.iloc[:-unpublished]
+    first = table.index[0]
+    length = (table.index[-1] - first) // step + 1
     if fill is None and length > len(known):
-        before = int(np.argmax(known[1:] - known[:-1] > step))
-        zone = "timezone= if the clocks change there, or " * (known[0].tzinfo is None)
+        gap = first + step * int(((known - first) // step == np.arange(len(known))).sum())
+        zone = "timezone= if the clocks change there, or " * (first.tzinfo is None)
         raise ValueError(
-            f"it has a gap at {(known[before] + step).isoformat()}, after row "
-            f"{table['row'][known[before]]} ({length - len(known):,} missing in all); "
+            f"it has a gap at {gap.isoformat()}, {'at' if gap in table.index else 'after'} row "
+            f"{table['row'].loc[:gap].iloc[-1]} ({length - len(known):,} missing in all); "
             f'pass {zone}fill="zero" or fill="interpolate"'
         )
     checks.size("the number of intervals", length, MAX_INTERVALS)
-    values = table["value"].reindex(
-        pd.date_range(table.index[0], periods=length, freq=written(step))
-    )
-    return values.fillna(0.0) if fill == "zero" else values.interpolate()
+    values = table["value"].reindex(pd.date_range(first, periods=length, freq=written(step)))
+    return values.fillna(0.0) if fill == "zero" else values.interpolate(limit_direction="both")
 
 
 def _check_even(table: pd.DataFrame, step: pd.Timedelta) -> None:

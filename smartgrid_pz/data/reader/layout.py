@@ -82,7 +82,8 @@ def find_layout(sheets: Sequence[Sheet]) -> Layout:
     if not found:
         raise ValueError(
             f"no table of times and numbers was found in its first {_SAMPLE} rows. It needs a "
-            "column of dates, such as 2024-01-31 13:00, and a column of values"
+            "column of dates, such as 2024-01-31 13:00 (and not a spreadsheet's day counts, such "
+            "as 45322.54), and a column of values"
         )
     if len(found) > 1 and found[0].sheet.name is not None:
         names = checks.listing([repr(layout.sheet.name) for layout in found])
@@ -106,7 +107,7 @@ def _by_parts(rows: list[list[str]]) -> tuple[int, dict[str, int]] | None:
             for first, row in enumerate(rows[index + 1 :], index + 1):
                 if any(is_date(cell) and not cell.isdigit() for cell in row):
                     return None
-                if all(_cell(row, parts[part]).isdigit() for part in ("month", "day")):
+                if all(_cell(row, parts[part])[:1].isdigit() for part in ("month", "day")):
                     return first, parts | _first(row, "clock", is_clock)
     return None
 

@@ -22,9 +22,10 @@ def parse(
     The distinct cells are worked on as the lines of one text, which keeps long files quick.
     """
     codes, uniques = cells.factorize()
-    distinct: list[str] = list(uniques.to_numpy())
+    distinct: list[str] = np.asarray(uniques).tolist()
     text = "\n".join(distinct).translate(_ORNAMENTS)
-    suffixes = set(_SUFFIX.findall(text)) if re.search(r"[^\W\d]", text) else set()
+    worded = any(map(str.isalpha, set(text) - {"e", "E"}))
+    suffixes = set(_SUFFIX.findall(text)) if worded else set()
     suffixes = {suffix for suffix in suffixes if re.search(r"(?i)w|^[a-z]{3}$", suffix)}
     if suffixes:
         text = _SUFFIX.sub(lambda found: "" if found[1] in suffixes else found[0], text)
@@ -39,7 +40,8 @@ def parse(
             'pass decimal="." or decimal=","'
         )
     grouping = "," if decimal == "." else "."
-    text = re.sub(rf"[{grouping} ](?<=\d.)(?<!\b0.)(?=\d{{3}}(?!\d))", "", text)
+    if grouping in text or " " in text:
+        text = re.sub(rf"[{grouping} ](?<=\d.)(?<!\b0.)(?=\d{{3}}(?!\d))", "", text)
     lines = text.replace(grouping, "!").replace(decimal, ".").split("\n")
     values = np.array(pd.to_numeric(np.array(lines, dtype=object), errors="coerce"), np.float64)
     for line in np.flatnonzero(~np.isfinite(values)).tolist():

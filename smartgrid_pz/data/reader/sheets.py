@@ -15,7 +15,7 @@ from smartgrid_pz.core import checks
 
 MAX_TEXT_BYTES, MAX_WORKBOOK_BYTES = 200_000_000, 50_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class Sheet(NamedTuple):

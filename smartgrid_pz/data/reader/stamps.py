@@ -33,14 +33,7 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
         return Stamps(cells, pd.DatetimeIndex(milliseconds, tz="UTC"))
 
     written = _written(cells)
-    dates, clocks = [], []
-    for text in written.tolist():
-        date = DATE.match(text)
-        dates.append(date[1] if date else "")
-        head, dash, _ = text[date.end() :].partition(" - ") if date else ("?", "", "")
-        clocks.append(
-            f"{head} - 0" if dash and head else text[date.end() :] if dash and date else head
-        )
+    dates, clocks = _split(written.tolist())
     clock_codes, distinct = pd.factorize(np.array(clocks, dtype=object))
     read = np.array([_clock(text) for text in distinct])
     if len(set(read[read[:, 1] < 0, 1])) > 2:  # 00:00-00:15 is a range, and not an offset
@@ -83,22 +76,21 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
 
 def _written(cells: pd.DataFrame) -> "pd.Series[str]":
     """Each row's date and clock time as one text."""
+    parts = cells.columns.intersection(["year", "month", "day", "hour", "minute"])
+    cells = cells.copy()
+    for part in parts:
+        digits = {
+            text: text.removesuffix(".0").zfill(2 * bool(text)) for text in cells[part].unique()
+        }
+        cells[part] = cells[part].map(digits).astype(object)
     if "date" in cells:
         date = cells["date"]
-    elif "year" in cells:
-        date = (
-            cells["year"].str.zfill(2).str.rjust(3, "0").str.rjust(4, "2")
-            + "-"
-            + cells["month"]
-            + "-"
-            + cells["day"]
-        )
     else:
-        date = cells["day"] + "." + cells["month"] + "."
+        date = cells["day"] + "." + cells["month"] + "." + cells.get("year", "")
     if "clock" in cells:
         clock = cells["clock"]
     elif "hour" in cells:
-        clock = cells["hour"] + ":" + (cells["minute"].str.zfill(2) if "minute" in cells else "00")
+        clock = cells["hour"] + ":" + cells.get("minute", "00")
     else:
         return date
     # A date may be written only on its day's first row, or with a midnight of its own.
@@ -106,6 +98,25 @@ def _written(cells: pd.DataFrame) -> "pd.Series[str]":
     date = date.map(days).astype(object)
     date = date.where(date.notna() | (clock == ""), date.ffill()).fillna("").astype(object)
     return date + " " + clock.where(clock != "", "?")
+
+
+def _split(texts: list[str]) -> tuple[list[str], list[str]]:
+    """Each text's date, and what follows it. Both have few distinct values, even in long files."""
+    dates, clocks = [], []
+    date, end, opening = "", 0, "\n"
+    for text in texts:
+        if not text.startswith(opening):
+            found = DATE.match(text)
+            date, end = (found[1], found.end()) if found else ("", 0)
+            opening = (
+                text[: end + 1]
+                if found and text[end : end + 1] in (" ", "T") and len(date) > 7
+                else "\n"
+            )
+        start, dash, _ = text[end:].partition(" - ")
+        dates.append(date)
+        clocks.append("?" if not date else f"{start} - 0" if dash and start else text[end:])
+    return dates, clocks
 
 
 def _clock(text: str) -> tuple[float, float, bool]:

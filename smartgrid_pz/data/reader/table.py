@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from itertools import islice
 from operator import itemgetter
 
@@ -13,6 +14,7 @@ from smartgrid_pz.data.reader import units
 from smartgrid_pz.data.reader.layout import Layout
 from smartgrid_pz.data.reader.patterns import cleaned, has_clock, is_number
 
+_DIRT = ("| ", " |", "  ", "=", '"', "'")
 _COUNTER = re.compile(r"(#|id|index|no\.?|nr\.?|row|column \d+)", re.IGNORECASE)
 
 
@@ -63,20 +65,18 @@ def read_cells(layout: Layout, value: int, where: Mapping[str, str]) -> pd.DataF
         wanted["unit"] = value + 1 if value + 1 in with_units else with_units[0]
 
     pick, padding = itemgetter(*wanted.values()), [""] * len(everything)
-    width, picked = layout.width or 2**31, []
+    width = layout.width or 2**31
+    picked: list[str] = []
     for number, row in enumerate(islice(layout.sheet.rows(), layout.first, None), layout.first + 1):
         if len(row) > width and row[width].strip().isdigit() and layout.sheet.separator:
             raise ValueError(
                 f"row {number} has more cells than the header's {width}. A decimal comma in a "
                 "comma-separated file needs quotes around the number, or semicolons between cells"
             )
-        picked.append(pick(row if len(row) >= len(padding) else [*row, *padding]))
-    index = pd.RangeIndex(layout.first + 1, layout.first + 1 + len(picked))
-    cells = pd.DataFrame(picked, index, list(wanted), dtype=object)
-    del picked
-    for name in cells:
-        codes, texts = cells[name].factorize()
-        cells[name] = pd.Series(np.array([cleaned(t) for t in texts], object)[codes], index, object)
+        picked += pick(row if len(row) >= len(padding) else [*row, *padding])
+    columns = {name: _all_cleaned(picked[k :: len(wanted)]) for k, name in enumerate(wanted)}
+    cells = pd.DataFrame(columns, dtype=object)
+    cells.index += layout.first + 1
 
     for column, text in filters.items():
         found, start = cells.pop(f"where {column}"), cleaned(str(text)).casefold()
@@ -88,3 +88,11 @@ def read_cells(layout: Layout, value: int, where: Mapping[str, str]) -> pd.DataF
             )
         cells = cells[found.isin(kept)]
     return cells
+
+
+def _all_cleaned(cells: list[str]) -> list[str]:
+    """Most columns are clean, which one look at all their text shows."""
+    text = "|".join(["", *cells, ""])
+    if text.isascii() and text.isprintable() and not any(mark in text for mark in _DIRT):
+        return cells
+    return list(map(cache(cleaned), cells))
