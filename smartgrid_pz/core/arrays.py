@@ -16,11 +16,25 @@ Amount = TypeVar("Amount", float, Floats)
 Extremum = Callable[[Any, Any], Any]
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
+# NumPy takes arrays without axes nearly twice as fast as Python floats.
+_ZERO, _ONE = np.array(0.0), np.array(1.0)
+_CRUMB, _SPECK = np.array(1e-100), np.array(1e-200)
+
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """The quotient, or 0 where the denominator is 0."""
     quotient: Floats = np.divide(numerator, np.where(denominator, denominator, np.inf))
     return quotient
+
+
+def share(part: Floats, whole: Floats) -> Floats:
+    """A quicker `ratio`, for a whole that is never negative, and whose part is 0 when it is."""
+    return part / np.maximum(whole, _SPECK)
+
+
+def cover(supply: Floats, demand: Floats) -> Floats:
+    """How many times a supply covers a demand. Any supply, even 0, covers no demand vastly."""
+    return (supply + _CRUMB) / (demand + _SPECK)
 
 
 def total(values: Floats) -> Floats:
@@ -31,7 +45,12 @@ def total(values: Floats) -> Floats:
 
 def positive(values: Floats) -> Floats:
     """The values, with 0 in place of negative ones."""
-    return np.maximum(values, 0.0)
+    return np.maximum(values, _ZERO)
+
+
+def rest(shares: Floats) -> Floats:
+    """One minus the shares."""
+    return _ONE - shares
 
 
 def wrapped(series: Floats, rows: Ints) -> Floats:

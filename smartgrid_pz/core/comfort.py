@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from smartgrid_pz.core.arrays import Floats, ratio
+from smartgrid_pz.core.arrays import Floats, cover
 
 __all__ = ["flexible", "neutral", "strict"]
 
@@ -17,7 +18,7 @@ Curve = Callable[[Floats, Floats], ArrayLike]
 class Logistic:
     """`(1 + q exp(-b (consumption / need - 0.5))) ^ (-1 / v)`, and 1 where the need is 0.
 
-    The parameters are numbers, or (N,) arrays for many agents at once.
+    The parameters are numbers, or (1, N) arrays for many agents at once.
     """
 
     q: float | Floats
@@ -25,9 +26,12 @@ class Logistic:
     v: float | Floats
 
     def __call__(self, consumption: ArrayLike, need: ArrayLike) -> Floats:
-        shortfall = 0.5 - ratio(consumption, need)
-        curve = (1 + self.q * np.exp(self.b * shortfall)) ** (-1 / self.v)
-        return np.where(need, curve, 1.0)
+        shortfall = 0.5 - cover(np.asarray(consumption), np.asarray(need))
+        return (1.0 + self.q * np.exp(self.b * shortfall)) ** self._exponent
+
+    @cached_property
+    def _exponent(self) -> float | Floats:
+        return -1 / self.v
 
 
 flexible = Logistic(0.1, 20, 2)

@@ -90,7 +90,7 @@ class Plant:
         self.generator = generator or RealisticEnergyGenerator(0.0)
         self.max_need = max_need
         self._source = f"generator {checks.name_of(self.generator)!r}"
-        self._trusted = type(self.generator).generate in _OURS
+        self.built_in = type(self.generator).generate in _OURS
         low, high = self.generator.bounds(max_need)
         self.low = checks.number(f"the lower bound of {self._source}", low)
         self.high = checks.number(f"the upper bound of {self._source}", high, self.low)
@@ -98,6 +98,6 @@ class Plant:
     def output(self, need: Floats, row: Ints, draw: Floats) -> Floats:
         """kWh in one step of each world, (B,)."""
         output = self.generator.generate(need, self.max_need, row, draw)
-        if self._trusted:
+        if self.built_in:
             return output
         return checks.result(self._source, output, [need.shape], self.low, self.high)

@@ -1,6 +1,6 @@
 """One world behind PettingZoo's parallel API."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,7 @@ from smartgrid_pz.rewards import catalogue
 from smartgrid_pz.scenarios.catalogue import Source
 from smartgrid_pz.world.intentions import one_action
 
-Infos = dict[str, dict[str, float]]
+Infos = dict[str, dict[str, Any]]  # empty: `transition` has all that a step brought, as arrays
 
 
 class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
@@ -49,7 +49,7 @@ class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
         observations = self._task.reset(self, keys, np.ones(1, dtype=np.bool_), start)
         self._begun = True
         self.agents = list(self._task.agents)
-        return dict(zip(self.agents, observations[0], strict=True)), self._infos()
+        return self._by_agent(observations[0]), {agent: {} for agent in self.agents}
 
     def step(
         self, actions: Mapping[str, ArrayLike]
@@ -58,15 +58,15 @@ class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
         agents = self._task.agents
         observations, rewards = self._task.step(self._stacked(actions)[None])
         truncated = self._false.copy()
-        if self.transition.after.step[0] >= self._task.max_cycles:
+        if self._task.engine.now.after.step.item() >= self._task.max_cycles:
             self.agents, truncated = [], dict.fromkeys(agents, True)
         each_reward = rewards[0] if self._task.vector_reward else rewards[0].tolist()
         return (
-            dict(zip(agents, observations[0], strict=False)),
-            dict(zip(agents, each_reward, strict=False)),
+            self._by_agent(observations[0]),
+            self._by_agent(each_reward),
             self._false.copy(),
             truncated,
-            self._infos(),
+            {agent: {} for agent in agents},
         )
 
     def _check_running(self) -> None:
@@ -79,22 +79,24 @@ class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
         agents, width = self._task.agents, self._task.engine.width
         if not isinstance(actions, Mapping):
             raise ValueError(f"actions must be a dict by agent, not a {type(actions).__name__}")
-        if actions.keys() != self._false.keys():
+        in_order = list(actions) == agents
+        if not in_order and actions.keys() != self._false.keys():
             for agent in actions:
                 checks.choice("agent", agent, self._false)
             missing = [repr(agent) for agent in agents if agent not in actions]
             raise ValueError(f"no action for {checks.listing(missing, 5)}; every agent needs one")
-        stacked = checks.numeric([actions[agent] for agent in agents])
+        stacked = checks.numeric(list(actions.values() if in_order else map(actions.get, agents)))
         if stacked is not None and stacked.shape == (len(agents), width):
             return stacked
         if stacked is not None and stacked.ndim == width == 1:
             return stacked[:, None]
         return np.array([one_action(agent, actions[agent], width) for agent in agents])
 
-    def _infos(self) -> Infos:
-        comforts, costs = (values[0].tolist() for values in self._task.info().values())
-        rows = zip(self._task.agents, comforts, costs, strict=False)
-        return {agent: {"comfort": comfort, "cost": cost} for agent, comfort, cost in rows}
+    def _by_agent(self, values: Iterable[Any]) -> dict[str, Any]:
+        """Filling a copy is quicker than growing a new dict."""
+        each: dict[str, Any] = self._false.copy()
+        each.update(zip(self._task.agents, values, strict=False))
+        return each
 
     def state(self) -> Observations:
         """The global state, for centralised critics: 5 N + 4 numbers."""

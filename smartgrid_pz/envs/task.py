@@ -95,14 +95,15 @@ class Task:
             keys, mask = restart
             transition = merged(mask, engine.begin(keys), transition)
             rewards[mask] = 0
-        return self._commit(transition), rewards[:, self.learners]
+        return self._commit(transition), rewards[:, self.learners] if self.script else rewards
 
     def _commit(self, transition: Transition) -> Observations:
         observations = self.observer(transition)
         self.engine.commit(transition)
         self.renderer.record(transition)
-        if self.script:
-            self._seen = observations
+        if not self.script:
+            return observations
+        self._seen = observations
         return observations[:, self.learners]
 
     def steered_by(self, policy: object) -> Any:

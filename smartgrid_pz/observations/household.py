@@ -58,11 +58,11 @@ def _production(limit: Floats, t: Transition) -> Floats:
 
 
 def _clock(phase: float, t: Transition) -> Floats:
-    return np.sin(t.grid.calendar.hour_of_week(t.after.row) * (math.pi / 12) + phase)
+    return np.sin(t.after.hour * (math.pi / 12) + phase)
 
 
 def _weekend(t: Transition) -> Floats:
-    return (t.grid.calendar.hour_of_week(t.after.row) >= 5 * 24).astype(np.float64)
+    return (t.after.weekday >= 5).astype(np.float64)
 
 
 def _net_load(per_need: float, t: Transition) -> Floats:

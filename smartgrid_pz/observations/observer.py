@@ -1,7 +1,9 @@
 """Choosing features, and stacking them into observations."""
 
 from collections.abc import Sequence
-from typing import cast
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -31,26 +33,24 @@ class Observer:
     def __init__(self, grid: Grid, selection: Selection) -> None:
         ours = {f.__name__: Feature(f.__name__, f, 0, 1) for f in social.CLASSIC}
         ours |= {feature.name: feature for feature in household.features(grid)}
-        self._features: list[tuple[Feature, bool]] = []
+        features: list[Feature] = []
         for item in selection if isinstance(selection, list | tuple) else [selection]:
             if isinstance(item, Feature):
-                self._features.append((item, False))
+                features.append(replace(item, f=partial(_checked, item)))
             else:
                 name = checks.choice("observation", item, [*SETS, *ours])
-                self._features += [(ours[member], True) for member in SETS.get(name, [name])]
-        if not self._features:
+                features += [ours[member] for member in SETS.get(name, [name])]
+        if not features:
             raise ValueError("observations must hold at least one feature")
-        self.names = tuple(feature.name for feature, _ in self._features)
+        self._readers: list[Any] = [feature.f for feature in features]
+        self.names = tuple(feature.name for feature in features)
         checks.distinct("observation", self.names)
-        self.low = np.array([feature.low for feature, _ in self._features], dtype=np.float32)
-        self.high = np.array([feature.high for feature, _ in self._features], dtype=np.float32)
+        self.low = np.array([feature.low for feature in features], dtype=np.float32)
+        self.high = np.array([feature.high for feature in features], dtype=np.float32)
 
     def columns(self, t: Transition) -> list[Floats]:
         """Each feature's values, (B,) or (B, N)."""
-        return [
-            cast("Floats", feature.f(t)) if trusted else _checked(feature, t)
-            for feature, trusted in self._features
-        ]
+        return [read(t) for read in self._readers]
 
     def __call__(self, t: Transition) -> Observations:
         """(B, N, F). The shared features are laid out once per world, then copied to its agents."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Floats, positive, ratio, total
+from smartgrid_pz.core.arrays import Floats, positive, ratio, rest, share, total
 from smartgrid_pz.world.transition import Transition
 
 
@@ -26,7 +26,7 @@ def payoff(t: Transition) -> Floats:
 
 def hour(t: Transition) -> Floats:
     """The coming hour of the day, over 24."""
-    return t.grid.calendar.hour_of_week(t.after.row) % 24 / 24
+    return t.after.hour / 24.0
 
 
 def available_energy(t: Transition) -> Floats:
@@ -39,25 +39,25 @@ def available_energy(t: Transition) -> Floats:
 
 def equity(t: Transition) -> Floats:
     """One minus the Hoover index of comfort."""
-    return 1 - t.inequality
+    return rest(t.inequality)
 
 
 def energy_loss(t: Transition) -> Floats:
     """The share of the pool, gifts included, that nobody claimed."""
     offered = t.pool + t.gifts
-    return ratio(positive(offered - t.claims), offered)
+    return share(positive(offered - t.claims), offered)
 
 
 def autonomy(t: Transition) -> Floats:
     """One minus the national grid's share of all flows."""
     trade = total(t.enacted.buy_energy + t.enacted.sell_energy)
-    return 1 - ratio(trade, total(t.consumption + t.enacted.store_energy) + t.gifts + trade)
+    return rest(share(trade, total(t.consumption + t.enacted.store_energy) + t.gifts + trade))
 
 
 def exclusion(t: Transition) -> Floats:
     """The share of agents whose comfort is below half the median."""
-    share: Floats = (t.comfort < t.median_comfort[:, None] / 2).sum(axis=1) / t.comfort.shape[1]
-    return share
+    excluded = t.comfort + t.comfort < t.median_comfort[:, None]
+    return total(excluded.astype(np.float64)) / excluded.shape[1]
 
 
 def well_being(t: Transition) -> Floats:
@@ -67,7 +67,7 @@ def well_being(t: Transition) -> Floats:
 
 def over_consumption(t: Transition) -> Floats:
     """The share of the claims that the pool could not cover."""
-    return ratio(t.excess, t.claims)
+    return share(t.excess, t.claims)
 
 
 CLASSIC = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Floats, ratio
+from smartgrid_pz.core.arrays import Floats, share
 from smartgrid_pz.rewards.reward import Formula
 from smartgrid_pz.world.inequality import hoover_without_each
 from smartgrid_pz.world.transition import Transition
@@ -23,12 +23,12 @@ def equity_per_agent(t: Transition) -> Floats:
 
 def over_consumption(t: Transition) -> Floats:
     """`1 - 2 O / K + k / K`. Its flaw: it pays for taking more."""
-    return 1 + ratio(t.outcome.claimed - 2 * t.excess[:, None], t.claims[:, None])
+    return 1 + share(t.outcome.claimed - 2 * t.excess[:, None], t.claims[:, None])
 
 
 def over_consumption_per_agent(t: Transition) -> Floats:
     """`1 - k / K`. Its flaw: it ignores the pool."""
-    return 1 - ratio(t.outcome.claimed, t.claims[:, None])
+    return 1 - share(t.outcome.claimed, t.claims[:, None])
 
 
 def multi_objective_product(t: Transition) -> Floats:
@@ -71,6 +71,8 @@ def _switch(
     late: Callable[[Transition], Floats],
 ) -> Floats:
     """`early` before a step and `late` from it on. A phase that no world is in costs nothing."""
+    if len(t.pool) == 1:
+        return late(t) if t.after.step[0] >= step else early(t)
     is_late = t.after.step >= step
     late_worlds = np.count_nonzero(is_late)
     if late_worlds in (0, len(is_late)):

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Bools, Floats, Ints, read_only, total, wrapped
+from smartgrid_pz.core.arrays import Bools, Floats, Ints, read_only
 from smartgrid_pz.core.streams import Keys, uniform
+from smartgrid_pz.world.feed import Feed, Given, read
 from smartgrid_pz.world.grid import Grid
 from smartgrid_pz.world.records import Flows, Outcome, State
 from smartgrid_pz.world.rules import Rules
 from smartgrid_pz.world.transition import Transition
-
-_BLOCK = np.arange(32)[:, None]  # the steps that random numbers are drawn for at one go
 
 
 class Engine:
@@ -28,7 +27,7 @@ class Engine:
         self.width = 1 if rules.battery_mode else len(Flows._fields)  # numbers in an action
         self.latest: Transition | None = None
         self.intentions: dict[int, Any] = {}  # set through agent views, for the coming step
-        self._drawn: tuple[Ints | None, Floats] = None, np.empty(0)
+        self._feed = Feed()
 
     @property
     def now(self) -> Transition:
@@ -47,10 +46,11 @@ class Engine:
         position = starts[(uniform(keys, 0) * len(starts)).astype(np.int64)]
         if start is not None:
             position = np.full_like(position, start)
-        step = np.zeros_like(position)
         nothing = np.zeros((len(keys), len(grid.names)))
         charge = nothing + grid.initial_charge
-        state = self._face(keys, position, step, charge, nothing, uniform(keys, 1))
+        state = self._state(
+            read(grid, keys, position, 0 * position), read_only(keys), charge, nothing
+        )
         outcome = Outcome(Flows(*[nothing] * 6), nothing, nothing, charge, nothing, nothing)
         comfort = grid.comfort(nothing, state.need)
         return Transition(grid, self.rules, state, outcome, nothing, comfort, state)
@@ -62,46 +62,26 @@ class Engine:
         payoff = state.payoff - outcome.cost
         if (limit := grid.tariff.payoff_limit) is not None:
             payoff = np.maximum(np.minimum(payoff, limit), -limit)
-            outcome = outcome._replace(cost=state.payoff - payoff)
+            np.subtract(state.payoff, payoff, out=outcome.cost)
         consumption = outcome.enacted.grid_consumption + outcome.enacted.storage_consumption
         comfort = grid.comfort(consumption, state.need)
-        step = state.step + 1
-        draw = self._draw(state, step)
-        after = self._face(state.key, state.position + 1, step, outcome.storage, payoff, draw)
+        after = self._state(self._feed.after(grid, state), state.key, outcome.storage, payoff)
         return Transition(grid, self.rules, state, outcome, consumption, comfort, after)
 
     def moved(self, state: State, step: int) -> State:
         """The state with its clock set to another step, and the series read there."""
-        return self.foreseen(state, 0, np.array([step]))._replace(storage=state.storage)
+        given = self.foreseen(state, 0, np.array([step]))
+        return State(*given, state.key, state.storage, state.payoff)
 
-    def foreseen(self, state: State, world: int, steps: Ints) -> State:
-        """What one world faces at these steps, a row for each, with storage and payoff as now."""
-        key = state.key[world, None]
-        storage, payoff = state.storage[world, None], state.payoff[world, None]
+    def foreseen(self, state: State, world: int, steps: Ints) -> Given:
+        """What one world faces at these steps, with a row for each."""
         position = state.position[world] + steps - state.step[world]
-        return self._face(key, position, steps, storage, payoff, uniform(key, steps + 1))
+        return read(self.grid, state.key[world, None], position, steps)
 
-    def _face(
-        self, keys: Keys, position: Ints, step: Ints, storage: Floats, payoff: Floats, draw: Floats
-    ) -> State:
-        """Read the series at a position, and let the generator make the pool."""
-        grid = self.grid
-        row = read_only(grid.calendar.row(position))
-        need, production = grid.needs.at(row), grid.productions.at(row)
+    def _state(self, given: Given, keys: Keys, storage: Floats, payoff: Floats) -> State:
         if self.rules.stores_production:
-            storage = np.minimum(storage + production, grid.battery.capacity)
-        pool = grid.plant.output(total(need), row, draw)
-        buy, sell = wrapped(grid.tariff.buy, row), wrapped(grid.tariff.sell, row)
-        return State(step, row, need, production, pool, storage, payoff, buy, sell, position, keys)
-
-    def _draw(self, state: State, step: Ints) -> Floats:
-        """`uniform(key, step + 1)`, from a block that lasts while each step follows the last."""
-        last_step, block = self._drawn
-        if last_step is not state.step or not len(block):
-            block = uniform(state.key, step + 1 + _BLOCK)
-        self._drawn = step, block[1:]
-        draw: Floats = block[0]
-        return draw
+            storage = np.minimum(storage + given.production, self.grid.battery.capacity)
+        return State._make((*given, keys, storage, payoff))
 
 
 def merged(mask: Bools, chosen: Transition, others: Transition) -> Transition:
@@ -109,7 +89,7 @@ def merged(mask: Bools, chosen: Transition, others: Transition) -> Transition:
 
     def pick(a: Any, b: Any) -> Any:
         if isinstance(a, np.ndarray):
-            return np.where(mask if a.ndim == 1 else mask[:, None], a, b)
+            return read_only(np.where(mask if a.ndim == 1 else mask[:, None], a, b))
         return a._make(map(pick, a, b))
 
     fields = ("before", "outcome", "consumption", "comfort", "after")

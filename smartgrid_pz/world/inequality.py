@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Floats, Ints, ratio, total
+from smartgrid_pz.core.arrays import Floats, Ints, positive, share, total
 
 
 def hoover(values: Floats) -> Floats:
-    """`sum|c - mean| / (2 sum c)`: (B, N) to (B,)."""
+    """`sum|c - mean| / (2 sum c)`: (B, N) to (B,). Half of all deviation lies above the mean."""
     whole = total(values)
-    return ratio(total(np.abs(values - whole[:, None] / values.shape[1])), 2 * whole)
+    return share(total(positive(values - (whole / values.shape[1])[:, None])), whole)
 
 
 def hoover_without_each(values: Floats, ranked: Floats) -> Floats:
@@ -21,19 +21,26 @@ def hoover_without_each(values: Floats, ranked: Floats) -> Floats:
     if agents == 1:
         return np.zeros_like(values)
     prefix = np.zeros((worlds, agents + 1))
-    ranked.cumsum(axis=1, out=prefix[:, 1:])
+    np.add.accumulate(ranked, 1, out=prefix[:, 1:])
     others = prefix[:, -1:] - values
-    mean = others / (agents - 1)
+    mean = others / (agents - 1.0)
     below = _count_below(ranked, mean)
-    shortfall = below * mean - prefix.take(below + np.arange(worlds)[:, None] * (agents + 1))
-    return ratio(shortfall - np.maximum(mean - values, 0.0), others)
+    rows = np.arange(0, prefix.size, agents + 1)[:, None]
+    shortfall = below * mean - prefix.take(below + rows)
+    return share(positive(shortfall - positive(mean - values)), others)
 
 
 def _count_below(ranked: Floats, levels: Floats) -> Ints:
-    """`searchsorted` in each row. Complex numbers sort by row first, then by value."""
+    """`searchsorted` in each row. A row's levels lie close together, so few halvings are left
+    once the values below all of them are counted."""
     worlds, agents = ranked.shape
     if worlds == 1:
         return ranked.ravel().searchsorted(levels)
-    row = np.arange(worlds)[:, None]
-    counts: Ints = (row + 1j * ranked).ravel().searchsorted(row + 1j * levels) - row * agents
+    bounds = levels.min(axis=1, keepdims=True), levels.max(axis=1, keepdims=True)
+    counts: Ints
+    counts, most = ((ranked < bound).sum(axis=1, keepdims=True) for bound in bounds)
+    before = np.arange(worlds)[:, None] * agents - 1
+    for bit in reversed(range(int((most - counts).max()).bit_length())):
+        probe = np.minimum(counts + 2**bit, agents)
+        counts = np.where(ranked.take(before + probe) < levels, probe, counts)
     return counts

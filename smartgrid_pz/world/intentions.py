@@ -27,7 +27,7 @@ def all_actions(agents: Sequence[str], actions: Any, worlds: int, width: int) ->
         raise ValueError(
             f"actions must be numbers of shape (worlds, agents, action) = {shape}, not {found}"
         )
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         world, agent, _ = np.argwhere(~np.isfinite(array))[0]
         place = f" in world {world}" if worlds > 1 else ""
         raise ValueError(

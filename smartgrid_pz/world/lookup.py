@@ -33,7 +33,9 @@ class ComfortCurves:
 
     def __init__(self, curves: Sequence[Curve], kind: Ints) -> None:
         parameters = [(c.q, c.b, c.v) if isinstance(c, Logistic) else (1, 1, 1) for c in curves]
-        self._logistic = Logistic(*np.array(parameters, dtype=np.float64).T.take(kind, axis=1))
+        self._logistic = Logistic(
+            *np.array(parameters, dtype=np.float64).T.take(kind[None], axis=1)
+        )
         custom = {id(curve): curve for curve in curves if not isinstance(curve, Logistic)}
         self._custom = [
             (curve, np.flatnonzero(np.array([other is curve for other in curves])[kind]))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from smartgrid_pz.core import checks
-from smartgrid_pz.core.arrays import Floats, positive, ratio, total
+from smartgrid_pz.core.arrays import Floats, positive, ratio, share, total
 
 Rule = Callable[[Floats, Floats, Floats], Floats]
 UserRule = Callable[[Floats, Floats, Floats], ArrayLike]
@@ -19,7 +19,7 @@ UserRule = Callable[[Floats, Floats, Floats], ArrayLike]
 def proportional(asks: Floats, needs: Floats, pool: Floats) -> Floats:
     """Every ask is cut by the same factor."""
     asked = total(asks)
-    return asks * ratio(np.minimum(pool, asked), asked)[:, None]
+    return asks * share(np.minimum(pool, asked), asked)[:, None]
 
 
 def max_min(asks: Floats, needs: Floats, pool: Floats) -> Floats:

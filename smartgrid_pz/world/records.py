@@ -33,15 +33,17 @@ class State(NamedTuple):
 
     step: Ints  # (B,) from 0 in each episode
     row: Ints  # (B,) where the series are read
+    hour: Floats  # (B,) of the day, by the wall clock
+    weekday: Floats  # (B,) 0 is Monday
     need: Floats  # (B, N)
     production: Floats  # (B, N)
     pool: Floats  # (B,) the plant's output
-    storage: Floats  # (B, N)
-    payoff: Floats  # (B, N) money since the episode's start
     buy_price: Floats  # (B,)
     sell_price: Floats  # (B,)
     position: Ints  # (B,) in the calendar
     key: Keys  # (B,) of the episode's random numbers
+    storage: Floats  # (B, N)
+    payoff: Floats  # (B, N) money since the episode's start
 
 
 class Outcome(NamedTuple):

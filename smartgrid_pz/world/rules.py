@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Floats
+from smartgrid_pz.core.arrays import Floats, cover
 from smartgrid_pz.core.tariff import trade_cost
 from smartgrid_pz.world.grid import Grid
 from smartgrid_pz.world.records import Outcome, State
@@ -39,8 +39,8 @@ def affordable(grid: Grid, state: State, purchase: Floats) -> Floats:
     """The purchase, cut to what the payoff limit allows."""
     if grid.tariff.payoff_limit is None:
         return purchase
-    credit, price = state.payoff + grid.tariff.payoff_limit, state.buy_price[:, None]
-    return np.divide(credit, price, out=purchase.copy(), where=purchase * price > credit)
+    credit = state.payoff + grid.tariff.payoff_limit
+    return np.minimum(purchase, cover(credit, state.buy_price[:, None]))
 
 
 def national_cost(state: State, bought: Floats, sold: Floats) -> Floats:

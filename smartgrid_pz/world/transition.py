@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from smartgrid_pz.core.arrays import Floats, Ints, positive, read_only, total, wrapped
 from smartgrid_pz.world.grid import Grid
 from smartgrid_pz.world.inequality import hoover
@@ -17,13 +15,13 @@ class _Derived:
     """A read-only array that is computed at its first use, so that all who need it share it."""
 
     def __init__(self, compute: Callable[["Transition"], Floats]) -> None:
-        self._compute = compute
+        self._compute, self._name = compute, compute.__name__
         self.__doc__ = compute.__doc__
 
     def __get__(self, record: "Transition | None", owner: type | None = None) -> Floats:
         if record is None:
             return self  # type: ignore[return-value]
-        value = vars(record)[self._compute.__name__] = read_only(self._compute(record))
+        value = record.__dict__[self._name] = read_only(self._compute(record))
         return value
 
 
@@ -45,13 +43,24 @@ class Transition:
     after: State
 
     def __post_init__(self) -> None:
+        """Lock the arrays that the step made. The rest of a state is locked as it is read."""
         enacted, *results = self.outcome
-        for array in (*enacted, *results, self.consumption, self.comfort, *self.after):
+        after = self.after
+        for array in (
+            *enacted,
+            *results,
+            self.consumption,
+            self.comfort,
+            after.storage,
+            after.payoff,
+        ):
             array.setflags(False)  # type: ignore[call-arg]
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update({name: fields[name] for name in self.__dataclass_fields__})
         self.__post_init__()
+        for array in (*self.before, *self.after):
+            read_only(array)
 
     @property
     def step(self) -> Ints:
@@ -160,12 +169,14 @@ class Transition:
     @_Derived
     def ranked_comfort(self) -> Floats:
         """Each world's comforts in rising order: one sort serves the median and equity."""
-        return np.sort(self.comfort, axis=1)
+        ranked = self.comfort.copy()
+        ranked.sort()
+        return ranked
 
     @_Derived
     def median_comfort(self) -> Floats:
-        agents = self.comfort.shape[1]
-        return (self.ranked_comfort[:, agents // 2] + self.ranked_comfort[:, (agents - 1) // 2]) / 2
+        ranked, agents = self.ranked_comfort, self.comfort.shape[1]
+        return (ranked[:, agents // 2] + ranked[:, (agents - 1) // 2]) * 0.5
 
     @_Derived
     def inequality(self) -> Floats:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from smartgrid_pz.core import checks
+from smartgrid_pz.core.arrays import read_only
 from smartgrid_pz.core.calendar import Calendar
 from smartgrid_pz.core.generators import EnergyGenerator, Plant
 from smartgrid_pz.core.streams import new_keys
@@ -115,7 +116,7 @@ class World:
 
     @available_energy.setter
     def available_energy(self, energy: float) -> None:
-        pool = np.array([checks.number("available_energy", energy)])
+        pool = read_only(np.array([checks.number("available_energy", energy)]))
         now = self._single().now
         self._engine.latest = replace(now, after=now.after._replace(pool=pool))
 

@@ -1,8 +1,8 @@
 """Laying the series of several files on one calendar."""
 
 from collections.abc import Mapping
-
 from typing import Any
+
 import numpy as np
 import pandas as pd
 

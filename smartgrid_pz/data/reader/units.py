@@ -15,7 +15,8 @@ _UNIT = re.compile(
       | (?P<each>per[ _])
       | (?<![^\W\d_])
     )
-    (?:(?P<prefix>k|m|g|kilo|mega)[ _-]?)? (?:watts?|w) (?P<hours>[ _·-]?(?:hours?|h))? (?![^\W\d_]|/m)
+    (?:(?P<prefix>k|m|g|kilo|mega)[ _-]?)? (?:watts?|w)
+    (?P<hours>[ _·-]?(?:hours?|h))? (?![^\W\d_]|/m)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
