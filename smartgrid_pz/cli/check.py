@@ -59,7 +59,7 @@ def _show_reading(title: str, reading: "Reading") -> None:
             f"{series.mean():.6g} per kWh" if reading.is_price else f"{series.sum():,.3f} kWh"
         ),
         "range": f"{series.min():.6g} to {series.max():.6g}",
-        "gaps": f"{reading.gaps:,} intervals, filled" if reading.gaps else "none",
+        "gaps": f"{reading.gaps:,}, filled" if reading.gaps else "none",
     }
     _show(title, [*facts.items(), *(("note", note) for note in reading.notes)])
 

@@ -17,8 +17,10 @@ Extremum = Callable[[Any, Any], Any]
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 # NumPy takes arrays without axes nearly twice as fast as Python floats.
-_ZERO, _ONE = np.array(0.0), np.array(1.0)
-_CRUMB, _SPECK = np.array(1e-100), np.array(1e-200)
+_ZERO: Floats = np.array(0.0)
+_ONE: Floats = np.array(1.0)
+_CRUMB: Floats = np.array(1e-100)
+_SPECK: Floats = np.array(1e-200)
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:

@@ -109,10 +109,9 @@ def same_step(name: str, own: float | None, step_hours: float) -> None:
 
 def _spacing(values: Any) -> Floats:
     """Hours between the times of a pandas series; empty for anything else."""
-    times = getattr(getattr(values, "index", None), "values", None)
-    if not isinstance(times, np.ndarray) or times.dtype.kind != "M":
+    if getattr(getattr(values, "index", None), "inferred_type", None) != "datetime64":
         return np.empty(0)
-    return np.asarray(np.diff(times) / np.timedelta64(1, "h"))
+    return np.asarray(np.diff(values.index.to_numpy("datetime64[us]")) / np.timedelta64(1, "h"))
 
 
 def numeric(value: Any) -> NDArray[Any] | None:

@@ -57,7 +57,7 @@ def autonomy(t: Transition) -> Floats:
 def exclusion(t: Transition) -> Floats:
     """The share of agents whose comfort is below half the median."""
     excluded = t.comfort + t.comfort < t.median_comfort[:, None]
-    return total(excluded.astype(np.float64)) / excluded.shape[1]
+    return total(excluded.astype(np.float64)) / len(t.grid.names)
 
 
 def well_being(t: Transition) -> Floats:

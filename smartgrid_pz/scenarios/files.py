@@ -162,7 +162,7 @@ class ScenarioReader:
                 raise ValueError("split needs series from files, which have dates")
             return Calendar(step_hours)
         times = pd.DatetimeIndex(self.table.index)
-        hours = times.weekday * 24 + times.hour + times.minute / 60 + times.second / 3600
+        hours = times.day_of_week * 24 + times.hour + times.minute / 60 + times.second / 3600
         return Calendar(step_hours, np.array(hours)).weekly(len(times), split)
 
     def _rules(self) -> Rules:

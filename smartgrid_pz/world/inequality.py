@@ -37,10 +37,9 @@ def _count_below(ranked: Floats, levels: Floats) -> Ints:
     if worlds == 1:
         return ranked.ravel().searchsorted(levels)
     bounds = levels.min(axis=1, keepdims=True), levels.max(axis=1, keepdims=True)
-    counts: Ints
     counts, most = ((ranked < bound).sum(axis=1, keepdims=True) for bound in bounds)
     before = np.arange(worlds)[:, None] * agents - 1
     for bit in reversed(range(int((most - counts).max()).bit_length())):
         probe = np.minimum(counts + 2**bit, agents)
         counts = np.where(ranked.take(before + probe) < levels, probe, counts)
-    return counts
+    return np.asarray(counts)

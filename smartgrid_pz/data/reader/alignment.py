@@ -50,7 +50,7 @@ def aligned(
             f"the series do not overlap by a whole step: {checks.listing(spans, 10)}. {advice}"
         )
     stretch = (table.index.to_series().diff() != step).cumsum().to_numpy()
-    table = table.loc[stretch == np.bincount(stretch).argmax()]
+    table = table.iloc[np.flatnonzero(stretch == np.bincount(stretch).argmax())]
     return table.tz_convert(zone) if zone else table
 
 

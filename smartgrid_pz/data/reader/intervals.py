@@ -86,7 +86,7 @@ def regular(
 
 def _check_even(table: pd.DataFrame, step: pd.Timedelta) -> None:
     """Refuse rows off the step, and a stretch at a longer step, which is not a run of gaps."""
-    distances = np.diff(table.index.values) / step.to_timedelta64()
+    distances = np.diff(table.index.to_numpy("datetime64[ms]")) / step.to_timedelta64()
     steady = pd.Series(distances).rolling(12)
     longer = ((steady.min() == steady.max()) & (distances > 1)).shift(-11, fill_value=False)
     if (uneven := (distances % 1 != 0) | longer.to_numpy()).any():

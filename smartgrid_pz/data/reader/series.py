@@ -208,7 +208,8 @@ class Reading:
         found = found[~found.reset_index().duplicated(["index", "value"]).to_numpy()]
         intervals.check_distinct(found)
         own = intervals.usual_step(found.index)
-        even = not ((found.index - found.index[0]) % own).to_numpy().any()
+        distances = (found.index[1:] - found.index[:-1]).to_numpy() / own.to_timedelta64()
+        even = np.median(distances) == 1 and not (distances % 1).any()
         self.own_step = own if even else None
         if self.step is None and not even:
             raise ValueError('its readings are irregular; pass step=, such as step="1h"')

@@ -1,0 +1,154 @@
+"""Clock changes, years, steps and meter readings."""
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from smartgrid_pz import read_series
+
+BERLIN = "Europe/Berlin"
+
+
+def night(day, step):
+    return pd.date_range(f"{day} 00:00", f"{day} 06:00", freq=step, tz=BERLIN)
+
+
+def numbered(times):
+    return [f"{time:%d.%m.%Y %H:%M},{number + 1}" for number, time in enumerate(times)]
+
+
+def check(series, times):
+    assert series.index.tolist() == times.tolist()
+    assert series.tolist() == list(range(1, len(times) + 1))
+
+
+@pytest.mark.parametrize("day", ["2024-03-31", "2024-10-27"])
+@pytest.mark.parametrize("step", ["1h", "15min"])
+class TestClockChanges:
+    def test_wall_times_in_either_order(self, write, day, step):
+        times = night(day, step)
+        for lines in (numbered(times), numbered(times)[::-1]):
+            check(read_series(write("t,kWh", *lines), timezone=BERLIN), times)
+
+    def test_ends_by_either_clock(self, write, day, step):
+        times, length = night(day, step), pd.Timedelta(step)
+        for ends in (times + length, times.tz_localize(None) + length):
+            check(
+                read_series(write("t,kWh", *numbered(ends)), timezone=BERLIN, stamps="end"), times
+            )
+
+    def test_offsets_need_no_zone(self, write, day, step):
+        times = night(day, step)
+        lines = [f"{time.isoformat()},{number + 1}" for number, time in enumerate(times)]
+        check(read_series(write("t,kWh", *lines)), times)
+
+    def test_without_a_zone_the_error_names_the_argument(self, write, day, step):
+        with pytest.raises(ValueError, match=f"{day}T02:00.*timezone="):
+            read_series(write("t,kWh", *numbered(night(day, step))))
+
+
+def test_a_doubled_hour_that_is_interleaved(write):
+    times = night("2024-10-27", "15min")
+    lines = sorted(numbered(times), key=lambda line: line[:16])
+    check(read_series(write("t,kWh", *lines), timezone=BERLIN), times)
+
+
+def test_a_skipped_hour_that_is_empty_or_stands_for_the_next(write):
+    times = night("2024-03-31", "1h")
+    lines = numbered(times)
+    for changed in (
+        [*lines[:2], "31.03.2024 02:00,", *lines[2:]],
+        [*lines[:2], "31.03.2024 02:00,0", *lines[2:]],
+        [line.replace(" 03:00", " 02:00") for line in lines],
+    ):
+        check(read_series(write("t,kWh", *changed), timezone=BERLIN), times)
+
+
+def test_a_header_that_says_utc_is_believed(write):
+    path = write("Time (UTC),kWh", "2024-07-01 00:00,1", "2024-07-01 01:00,2")
+    assert read_series(path, timezone=BERLIN).index[0].isoformat() == "2024-07-01T02:00:00+02:00"
+
+
+def test_dates_without_a_year_roll_over_and_know_no_summer_time(write):
+    series = read_series(write("t,kWh", "12/31 23:00,1", "01/01 00:00,2", "01/01 01:00,3"))
+    assert series.index.year.tolist() == [2001, 2002, 2002]
+    lines = [f"3,25,{hour},1" for hour in range(6)]
+    assert len(read_series(write("Month,Day,Hour,kWh", *lines), timezone=BERLIN)) == 6
+    assert read_series(write("t,kWh", "02/29 01:00,1", "02/29 02:00,2")).index[0].day == 29
+
+
+@pytest.mark.parametrize(("written", "dayfirst"), [("%d/%m/%Y", True), ("%m/%d/%Y", False)])
+def test_the_order_of_day_and_month(write, written, dayfirst):
+    times = pd.date_range("2024-02-01 20:00", periods=8, freq="h")
+    lines = [f"{time:{written} %H:%M},{number + 1}" for number, time in enumerate(times)]
+    check(read_series(write("t,kWh", *lines)), times)  # only one order goes on past midnight
+    with pytest.raises(ValueError, match=r"row 2 has .*dayfirst="):
+        read_series(write("t,kWh", *lines[:4]))
+    check(read_series(write("t,kWh", *lines[:4]), dayfirst=dayfirst), times[:4])
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    values=st.lists(st.integers(0, 99), min_size=2, max_size=12),
+    own=st.sampled_from([10, 15, 60]),
+    step=st.sampled_from([5, 15, 30, 120]),
+    first=st.integers(0, 5),
+)
+def test_resampling_equals_going_by_single_minutes(write, values, own, step, first):
+    times = pd.date_range("2024-01-13", periods=20, freq=f"{own}min")[first:]
+    path = write("t,x", *(f"{t},{v}" for t, v in zip(times, values, strict=False)))
+    minutes = (
+        pd.Series(values)
+        .repeat(own)
+        .set_axis(pd.date_range(times[0], periods=own * len(values), freq="min"))
+    )
+    bins = minutes.resample(f"{step}min")
+    for unit, expected in [
+        ("kWh", bins.sum() / own),
+        ("kW", bins.sum() / 60),
+        ("EUR/kWh", bins.mean()),
+    ]:
+        assert read_series(path, unit=unit, step=f"{step}min").to_dict() == pytest.approx(
+            expected.to_dict()
+        )
+
+
+def test_gaps_are_filled_on_request(write):
+    path = write(
+        "t,kWh",
+        "2024-01-13 00:00,1",
+        "2024-01-13 01:00,-",
+        "2024-01-13 03:00,4",
+        "2024-01-13 04:00,5",
+    )
+    assert read_series(path, fill="zero").tolist() == [1, 0, 0, 4, 5]
+    assert read_series(path, fill="interpolate").tolist() == [1, 2, 3, 4, 5]
+
+
+def test_hours_that_are_not_yet_published_are_left_out_with_a_warning(write):
+    lines = [f"2024-01-13 0{hour}:00,{value}" for hour, value in enumerate("12--")]
+    with pytest.warns(UserWarning, match="last 2 rows"):
+        assert read_series(write("t,kWh", *lines)).tolist() == [1, 2]
+
+
+def test_irregular_readings_with_a_dip(write):
+    readings = {
+        "00:30": 100,
+        "01:30": 102,
+        "01:40": "unavailable",
+        "02:00": 103.2,
+        "02:01": 103,
+        "04:01": 109,
+    }
+    path = write("t,kWh", *(f"2024-01-13 {time},{value}" for time, value in readings.items()))
+    series = read_series(path, cumulative=True, step="1h")
+    assert series.tolist() == pytest.approx([1, 2, 2.95, 3, 0.05])
+    assert series.index[0] == pd.Timestamp("2024-01-13 00:00")
+    with pytest.raises(ValueError, match="irregular; pass step="):
+        read_series(path, cumulative=True)
+
+
+def test_regular_readings_keep_their_step(write):
+    path = write("t,Wh", "2024-01-13 00:00,5000", "2024-01-13 00:15,5250", "2024-01-13 00:30,5750")
+    assert read_series(path, cumulative=True).tolist() == [0.25, 0.5]
