@@ -3,6 +3,7 @@
 python benchmarks/train_building.py --algorithm ppo
 """
 
+import torch
 import typer
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
@@ -26,19 +27,27 @@ def building(split):
 
 
 def learner(algorithm, seed):
-    envs = make_vec_env(lambda: building("train"), n_envs=32 if algorithm == "ppo" else 8)
-    envs = VecNormalize(envs, norm_obs=False)
+    envs = VecNormalize(make_vec_env(lambda: building("train"), 32 if algorithm == "ppo" else 8))
     if algorithm == "sac":
-        return SAC("MlpPolicy", envs, learning_rate=1e-3, seed=seed)
+        network = {"net_arch": [128, 128]}
+        return SAC(
+            "MlpPolicy", envs, learning_rate=1e-3, gamma=0.98, policy_kwargs=network, seed=seed
+        )
     return PPO(
         "MlpPolicy",
         envs,
         n_steps=168,
         batch_size=672,
         n_epochs=5,
-        learning_rate=lambda left: 1e-3 * left,
-        gae_lambda=0.9,
-        policy_kwargs={"log_std_init": -1},
+        learning_rate=lambda left: 2e-3 * left,
+        gae_lambda=0.8,
+        policy_kwargs={
+            "log_std_init": -0.5,
+            "activation_fn": torch.nn.ReLU,
+            # Without weight decay, the network learns the 39 training weeks by heart.
+            "optimizer_class": torch.optim.AdamW,
+            "optimizer_kwargs": {"weight_decay": 0.1, "eps": 1e-5},
+        },
         seed=seed,
     )
 
@@ -61,7 +70,10 @@ def optimal(env):
 
 
 def score(model):
-    return saving(lambda env: lambda o: model.predict(o, deterministic=True)[0]) / saving(optimal)
+    def act(observation):
+        return model.predict(model.env.normalize_obs(observation), deterministic=True)[0]
+
+    return saving(lambda env: act) / saving(optimal)
 
 
 def main(algorithm: str = "ppo", steps: int = 3_000_000, seed: int = 0):

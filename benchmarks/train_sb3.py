@@ -5,6 +5,7 @@ python benchmarks/train_sb3.py commons --shared-reward
 """
 
 import numpy as np
+import torch
 import typer
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
@@ -23,21 +24,27 @@ def shared_utility(t):
 
 def ppo(scenario, seed, shared_reward=False):
     rewards = shared_utility if shared_reward else None
-    env = sb3.vec_env(scenario, num_worlds=8, split="train", rewards=rewards)
+    env = sb3.vec_env(scenario, num_worlds=32, split="train", rewards=rewards)
     # A battery's choices pay off hours later; a claim on the pool pays off at once.
     gamma = 0.99 if scenario == "community" else 0.5
     return PPO(
         "MlpPolicy",
         VecNormalize(env, gamma=gamma),
-        n_steps=168,
-        batch_size=2016 if scenario == "community" else 2184,
+        n_steps=42,
+        batch_size=env.num_envs * 2,
         n_epochs=5,
         learning_rate=lambda left: 1e-3 * left,
         gamma=gamma,
-        gae_lambda=0.9,
-        policy_kwargs={"log_std_init": -1},
+        gae_lambda=0.7,
+        policy_kwargs={"log_std_init": -1.5, "activation_fn": torch.nn.ReLU},
         seed=seed,
     )
+
+
+def test_result(scenario, model, seeds=TEST_SEEDS):
+    """The score where there is one, and otherwise the mean reward."""
+    means = sg.evaluate(scenario, sb3.policy(model), seeds, split="test").summary().iloc[0]
+    return means.get("score", means["return"] / 168)
 
 
 def main(

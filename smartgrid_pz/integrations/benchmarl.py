@@ -11,6 +11,7 @@ from smartgrid_pz.scenarios.catalogue import Source
 
 with needing("benchmarl"):
     from benchmarl.environments.common import TaskClass
+    from torchrl.data import Composite
 
     from smartgrid_pz.integrations import torchrl
 
@@ -46,10 +47,10 @@ class _GridTask(TaskClass):
         return dict(env.group_map)
 
     def observation_spec(self, env: Any) -> Any:
-        return env.full_observation_spec_unbatched.select("agents")
+        return Composite(agents=env.full_observation_spec_unbatched["agents"].clone())
 
     def state_spec(self, env: Any) -> Any:
-        return env.full_observation_spec_unbatched.select("state")
+        return Composite(state=env.full_observation_spec_unbatched["state"].clone())
 
     def action_spec(self, env: Any) -> Any:
         return env.full_action_spec_unbatched
