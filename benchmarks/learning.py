@@ -18,7 +18,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from timing import print_table
 
 import smartgrid_pz as sg
-from building_env import baselines
 from smartgrid_pz.core import figures
 
 # Each task's scenario, and the steps that it trains for.
@@ -59,8 +58,7 @@ def run(task, seed):
 
 def references(scenario):
     if scenario == "building":
-        rule = train_building.saving(baselines.self_consumption)
-        return {"self-consumption": rule / train_building.saving(train_building.optimal)}
+        return {"self-consumption": train_building.rule_score()}
     names = ["fair", "greedy"] if scenario == "commons" else ["community-rule", "self-consumption"]
     means = sg.evaluate(scenario, names, train_sb3.TEST_SEEDS, split="test").summary()
     return means.get("score", means["return"] / 168).to_dict()

@@ -9,7 +9,7 @@ from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from building_env import Environment, baselines, optimum
+from building_env import Environment, baseline
 
 TEST_WEEKS = range(2 * 168, 51 * 168, 4 * 168)  # their first rows
 
@@ -52,33 +52,33 @@ def learner(algorithm, seed):
     )
 
 
-def saving(make_controller):
-    """Money saved over all test weeks by `make_controller(env)`."""
+def saving(policy):
+    """Money saved over all test weeks."""
     env, saved = building("test"), 0.0
     for start in TEST_WEEKS:
         observation, _ = env.reset(options={"start": start})
-        act, ended = make_controller(env), False
-        while not ended:
-            observation, reward, _, ended, _ = env.step(act(observation))
+        if hasattr(policy, "reset"):
+            policy.reset(env)
+        for _ in range(env.max_timesteps):
+            observation, reward, *_ = env.step(policy(observation))
             saved += reward
     return saved
 
 
-def optimal(env):
-    actions = iter(optimum(env).actions)
-    return lambda observation: next(actions)
+def rule_score():
+    return saving(baseline("self-consumption")) / saving(baseline("optimum"))
 
 
 def score(model):
     def act(observation):
         return model.predict(model.env.normalize_obs(observation), deterministic=True)[0]
 
-    return saving(lambda env: act) / saving(optimal)
+    return saving(act) / saving(baseline("optimum"))
 
 
 def main(algorithm: str = "ppo", steps: int = 3_000_000, seed: int = 0):
     print(f"{algorithm}: {score(learner(algorithm, seed).learn(steps)):.3f}")
-    print(f"self-consumption: {saving(baselines.self_consumption) / saving(optimal):.3f}")
+    print(f"self-consumption: {rule_score():.3f}")
 
 
 if __name__ == "__main__":

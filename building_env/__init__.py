@@ -2,14 +2,13 @@
 
 import gymnasium as _gymnasium
 
-from building_env import baselines
-from building_env.baselines import optimum
+from building_env.baselines import baseline, optimum
 from building_env.battery import Battery
 from building_env.environment import Environment
 from building_env.simulation import BuildingSimulation
 from building_env.task import Transition
 
-__all__ = ["Battery", "BuildingSimulation", "Environment", "Transition", "baselines", "optimum"]
+__all__ = ["Battery", "BuildingSimulation", "Environment", "Transition", "baseline", "optimum"]
 
 _gymnasium.register(
     "BuildingBattery-v0",

@@ -1,4 +1,4 @@
-"""Controllers to compare with. Each takes an env and returns `f(observation) -> action`."""
+"""The optimum, and policies to compare with."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,11 +7,10 @@ import gymnasium
 import numpy as np
 
 from building_env.environment import Environment
+from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Floats, Observations, ratio
 from smartgrid_pz.core.battery import stacked
 from smartgrid_pz.core.dispatch import Plan, dispatch
-
-__all__ = ["idle", "mpc", "self_consumption"]
 
 Controller = Callable[[Observations], Floats]
 AnyEnv = gymnasium.Env[Any, Any]
@@ -29,14 +28,13 @@ def optimum(env: AnyEnv) -> Plan:
     return _plan(building, charge, net, site.price[rows], site.sell_price[rows])
 
 
-def idle(env: AnyEnv) -> Controller:
+def _idle(building: Environment) -> Controller:
     """Never uses the battery."""
     return lambda observation: np.zeros(1)
 
 
-def self_consumption(env: AnyEnv) -> Controller:
+def _self_consumption(building: Environment) -> Controller:
     """Charges from the building's surplus and discharges into its deficit."""
-    building = _building(env, "self_consumption")
     full_flow = building.building_simulation.battery.max_battery_charge_per_timestep
 
     def act(observation: Observations) -> Floats:
@@ -46,12 +44,11 @@ def self_consumption(env: AnyEnv) -> Controller:
     return act
 
 
-def mpc(env: AnyEnv) -> Controller:
+def _mpc(building: Environment) -> Controller:
     """Plans over the observation's forecast, but not past the episode's end, in every step.
 
     It sees no other data. The observation has no feed-in price, so it plans with the mean one.
     """
-    building = _building(env, "mpc")
     sell_price = building._task.site.sell_price.mean()
 
     def act(observation: Observations) -> Floats:
@@ -66,17 +63,55 @@ def mpc(env: AnyEnv) -> Controller:
     return act
 
 
+def _optimal(building: Environment) -> Controller:
+    """Replays the optimal plan."""
+    simulation = building.building_simulation
+    first, actions = simulation.step_count, optimum(building).actions
+    return lambda observation: actions[simulation.step_count - first]
+
+
+CONTROLLERS = {
+    "idle": _idle,
+    "self-consumption": _self_consumption,
+    "mpc": _mpc,
+    "optimum": _optimal,
+}
+
+
+class _Baseline:
+    def __init__(self, name: str) -> None:
+        self.name = checks.choice("policy", name, CONTROLLERS)
+        self._act: Controller | None = None
+
+    def reset(self, env: AnyEnv) -> None:
+        building = _building(env)
+        if self.name in ("self-consumption", "mpc") and not building.num_forecasting_steps:
+            raise ValueError(
+                f"{self.name} reads the forecast, so num_forecasting_steps must be at least 1"
+            )
+        self._act = CONTROLLERS[self.name](building)
+
+    def __call__(self, observation: Observations) -> Floats:
+        if self._act is None:
+            raise RuntimeError(f"policy {self.name!r} needs reset(env) before its first step")
+        return self._act(observation)
+
+
+def baseline(name: str) -> _Baseline:
+    """A policy `f(observation) -> action`. Call its `reset(env)` after each reset of the env.
+
+    The names are "idle", "self-consumption", "mpc" and "optimum".
+    """
+    return _Baseline(name)
+
+
 def _plan(building: Environment, charge: float, net: Floats, buy: Floats, sell: Floats) -> Plan:
     bank = stacked([building.building_simulation.battery._bank])
     return dispatch(bank, np.array([charge]), net, buy, sell, building._task.site.cycle_cost)
 
 
-def _building(env: AnyEnv, reader: str | None = None) -> Environment:
+def _building(env: AnyEnv) -> Environment:
     building = getattr(env, "unwrapped", None)
     if not isinstance(building, Environment):
         raise ValueError(f"env must be a single building Environment, not {env!r}")
-    if reader and not building.num_forecasting_steps:
-        raise ValueError(
-            f"{reader} reads the forecast, so num_forecasting_steps must be at least 1"
-        )
     return building

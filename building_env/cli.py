@@ -1,12 +1,11 @@
 """The command `building-env`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from building_env import baselines
+from building_env.baselines import CONTROLLERS, baseline
 from building_env.environment import Environment
 from building_env.simulation import BuildingSimulation
 from smartgrid_pz.core import checks, terminal
@@ -83,7 +82,7 @@ def run(
             step_hours=hours,
         )
         env = Environment(simulation, 2000 if steps is None else steps, ahead)
-        played = {name: _play(env, start, make) for name, make in _CONTROLLERS.items()}
+        played = {name: _play(env, start, name) for name in CONTROLLERS}
         _show(env, {name: cost for name, (cost, _) in played.items()}, bundled=series is None)
         if plot:
             _draw(
@@ -93,25 +92,11 @@ def run(
             )
 
 
-def _optimal(env: Environment) -> baselines.Controller:
-    actions = iter(baselines.optimum(env).actions)
-    return lambda observation: next(actions)
-
-
-_CONTROLLERS: dict[str, Callable[[Environment], baselines.Controller]] = {
-    "idle": baselines.idle,
-    "self-consumption": baselines.self_consumption,
-    "mpc": baselines.mpc,
-    "optimum": _optimal,
-}
-
-
-def _play(
-    env: Environment, start: int, make: Callable[[Environment], baselines.Controller]
-) -> tuple[float, list[float]]:
+def _play(env: Environment, start: int, name: str) -> tuple[float, list[float]]:
     """An episode's cost, and the charge before each step and after the last."""
     observation, _ = env.reset(seed=0, options={"start": start})
-    act, battery = make(env), env.building_simulation.battery
+    act, battery = baseline(name), env.building_simulation.battery
+    act.reset(env)
     cost, charges = 0.0, [battery.state_of_charge]
     for _ in range(env.max_timesteps):
         observation, reward, *_ = env.step(act(observation))

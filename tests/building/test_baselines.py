@@ -5,25 +5,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from building_env import BuildingSimulation, Environment, baselines, optimum
+from building_env import BuildingSimulation, Environment, baseline, optimum
 
 
-def cost(env, controller, start=0):
+def cost(env, name, start=0):
     observation, _ = env.reset(seed=0, options={"start": start})
-    act, total = controller(env), 0.0
+    act, total = baseline(name), 0.0
+    act.reset(env)
     for _ in range(env.max_timesteps):
         observation, reward, *_ = env.step(act(observation))
         total -= reward
     return total
 
 
-def replay(actions):
-    remaining = iter(actions)
-    return lambda observation: next(remaining)
-
-
-def optimal(env):
-    return replay(optimum(env).actions)
+def replayed(env, actions):
+    env.reset()
+    return -sum(env.step(action)[1] for action in actions)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +32,7 @@ def optimal(env):
 )
 def test_the_reference_costs_on_the_bundled_year(start, steps, battery, expected):
     env = Environment(BuildingSimulation(None, None, None, *battery), steps)
-    found = [cost(env, c, start) for c in (baselines.idle, baselines.self_consumption, optimal)]
+    found = [cost(env, c, start) for c in ("idle", "self-consumption", "optimum")]
     assert found == pytest.approx(expected, rel=1e-6)
 
 
@@ -54,17 +51,15 @@ def test_the_optimum_equals_brute_force_at_any_prices(load, solar, price, sell, 
     env = Environment(
         BuildingSimulation(load, solar, price, 2, 1, sell_price=sell, cycle_cost=wear), 4, 0
     )
-    best = min(
-        cost(env, lambda _, p=plan: replay(p)) for plan in itertools.product((-1, 0, 1), repeat=4)
-    )
+    best = min(replayed(env, plan) for plan in itertools.product((-1, 0, 1), repeat=4))
     env.reset()
-    assert (optimum(env).cost, cost(env, optimal)) == pytest.approx((best, best), abs=1e-7)
+    assert (optimum(env).cost, cost(env, "optimum")) == pytest.approx((best, best), abs=1e-7)
 
 
 def test_mpc_is_optimal_when_it_sees_the_whole_episode_and_blind_beyond_its_forecast():
     simulation = BuildingSimulation([0, 0, 0, 1] * 2, [0] * 8, [1, 5, 6, 9] * 2, 1, 1)
-    assert cost(Environment(simulation, 4, 4), baselines.mpc) == pytest.approx(1)
-    assert cost(Environment(simulation, 4, 2), baselines.mpc) == pytest.approx(6)
+    assert cost(Environment(simulation, 4, 4), "mpc") == pytest.approx(1)
+    assert cost(Environment(simulation, 4, 2), "mpc") == pytest.approx(6)
 
 
 def test_the_optimum_covers_the_rest_of_an_episode_and_leaves_it_alone():
