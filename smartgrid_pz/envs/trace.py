@@ -16,7 +16,7 @@ def totals(t: Transition) -> dict[str, float]:
         "exported": float(t.exported[0]),
         "curtailed": float(t.curtailed[0]),
         "lost": float(t.lost[0]),
-        "battery_flow": float(t.outcome.battery_flow[0].sum()),
+        "battery_flow": float(t.battery_flow[0].sum()),
         "storage": float(t.storage[0].sum()),
         "buy_price": float(t.before.buy_price[0]),
         "sell_price": float(t.before.sell_price[0]),

@@ -32,7 +32,7 @@ class Tally:
             "comfort": t.comfort,
             "need": t.need,
             "unmet": positive(t.need - t.consumption),
-            "discharged": positive(-t.outcome.battery_flow) / self._grid.battery.efficiency,
+            "discharged": positive(-t.battery_flow) / self._grid.battery.efficiency,
             "imported": t.imported,
             "carbon": t.imported * wrapped(self._grid.tariff.carbon, t.before.row),
             "generated": t.produced + t.pool,

@@ -23,12 +23,12 @@ def equity_per_agent(t: Transition) -> Floats:
 
 def over_consumption(t: Transition) -> Floats:
     """`1 - 2 O / K + k / K`. Its flaw: it pays for taking more."""
-    return 1 + share(t.outcome.claimed - 2 * t.excess[:, None], t.claims[:, None])
+    return 1 + share(t.claimed - 2 * t.excess[:, None], t.claims[:, None])
 
 
 def over_consumption_per_agent(t: Transition) -> Floats:
     """`1 - k / K`. Its flaw: it ignores the pool."""
-    return 1 - share(t.outcome.claimed, t.claims[:, None])
+    return 1 - share(t.claimed, t.claims[:, None])
 
 
 def multi_objective_product(t: Transition) -> Floats:

@@ -37,7 +37,7 @@ def community_bill(t: Transition) -> Floats:
 
 def saving(t: Transition) -> Floats:
     """What the agent's battery saved the community in this step, in units of its mean bill."""
-    flow = t.outcome.battery_flow
+    flow = t.battery_flow
     net = (total(t.need + flow - t.production) - t.pool)[:, None]
     prices = t.before.buy_price[:, None], t.before.sell_price[:, None]
     return (net_cost(net - flow, *prices) - net_cost(net, *prices)) * t.grid.per_mean_bill
@@ -45,7 +45,7 @@ def saving(t: Transition) -> Floats:
 
 def overdraft(t: Transition) -> Floats:
     """`-min(O, k) / K`: the part of the excess claims that the agent could have prevented."""
-    return ratio(np.minimum(t.excess[:, None], t.outcome.claimed), -t.claims[:, None])
+    return ratio(np.minimum(t.excess[:, None], t.claimed), -t.claims[:, None])
 
 
 def carbon(t: Transition) -> Floats:

@@ -85,6 +85,16 @@ class Transition:
         return self.outcome.enacted
 
     @property
+    def claimed(self) -> Floats:
+        """k: what each agent laid claim to from the pool."""
+        return self.outcome.claimed
+
+    @property
+    def battery_flow(self) -> Floats:
+        """At the terminals, positive when charging."""
+        return self.outcome.battery_flow
+
+    @property
     def cost(self) -> Floats:
         """Money spent minus money earned."""
         return self.outcome.cost
@@ -114,7 +124,7 @@ class Transition:
     @_Derived
     def claims(self) -> Floats:
         """K: all claims on the pool. Under `LimitedPool` these are the asks."""
-        return total(self.outcome.claimed)
+        return total(self.claimed)
 
     @_Derived
     def gifts(self) -> Floats:
@@ -154,7 +164,7 @@ class Transition:
     @_Derived
     def lost(self) -> Floats:
         """The batteries' losses."""
-        return total(self.before.storage + self.outcome.battery_flow - self.outcome.storage)
+        return total(self.before.storage + self.battery_flow - self.outcome.storage)
 
     @_Derived
     def curtailed(self) -> Floats:

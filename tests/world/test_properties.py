@@ -23,7 +23,7 @@ def test_batteries_keep_to_their_data_sheets(world):
     for env, _, _ in transitions(world):
         t = env.transition
         for index, agent in enumerate(world.agents):
-            spec, flow = agent.profile.battery, t.outcome.battery_flow[0, index]
+            spec, flow = agent.profile.battery, t.battery_flow[0, index]
             held = t.before.storage[0, index] * (1 - spec.standby_loss) ** world.step_hours
             gain = flow * spec.efficiency if flow > 0 else flow / spec.efficiency
             assert t.outcome.storage[0, index] == pytest.approx(held + gain, abs=1e-9)
@@ -44,7 +44,7 @@ def test_a_limited_pool_gives_no_more_than_it_holds(world):
 def test_a_community_is_served_and_pays_as_one_meter(world):
     for env, _, _ in transitions(world):
         t = env.transition
-        net = (t.need + t.outcome.battery_flow - t.production).sum() - t.pool[0]
+        net = (t.need + t.battery_flow - t.production).sum() - t.pool[0]
         bill = net * (t.before.buy_price[0] if net > 0 else t.before.sell_price[0])
         assert (t.before.payoff - t.payoff).sum() == pytest.approx(bill, abs=1e-9)
         assert t.consumption == pytest.approx(t.need)

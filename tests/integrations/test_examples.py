@@ -1,0 +1,11 @@
+"""The manual's examples that need a trainer. Pick those that are installed with `-k`."""
+
+import pytest
+
+from tests.examples import PAGES, run_page
+
+
+@pytest.mark.parametrize("extra", ["sb3", "torchrl", "dask", "benchmarl", "rllib"])
+def test_the_examples_run(extra, isolated, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert sum(run_page(page, extra) for page in PAGES) == 1
