@@ -15,8 +15,9 @@ def episode_figure(
     """Energy flows, prices and charge over the rows of `trace.totals`."""
 
     def column(name: str) -> Floats:
-        """The last value twice, so that the last step is drawn to its end."""
-        return np.array([step[name] for step in [*steps, *steps[-1:]]], dtype=np.float64)
+        """The last value twice, so that the last step is drawn to its end. Rounding keeps an
+        axis from scaling itself to specks."""
+        return np.array([step[name] for step in [*steps, *steps[-1:]]], dtype=np.float64).round(9)
 
     figure, (flows, prices, charge) = figures.panels(2.9, 1.3, 1.2, figure=figure)
     days = (column("step")[:1] + np.arange(len(column("step")))) * step_hours / 24
@@ -46,6 +47,7 @@ def episode_figure(
 
     charge.fill_between(days, column("storage"), step="post", color=figures.GREEN, linewidth=0)
     charge.set(ylabel="charge, kWh", xlabel="days into the episode", xmargin=0, ylim=(0, None))
+    prices.set_ymargin(0.15)
     for axes in (flows, prices):
         axes.set_xmargin(0)
     return figure

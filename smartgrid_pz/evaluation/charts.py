@@ -38,6 +38,8 @@ def benefit_figure(agents: pd.DataFrame, label: str) -> Figure:
             ]
             name = figures.literal(kind) if row == 0 else None
             axes.plot(values, 0 * values + row + lane, "o", c=colour, ms=5, alpha=0.7, label=name)
+    for row in range(1, len(policies), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#f3f3f3", lw=0, zorder=0)
     if len(types) <= len(figures.CYCLE):
         figures.legend(axes, columns=4)
     axes.set_xlabel(label)

@@ -74,8 +74,7 @@ def side_by_side(peer, env, steps):
 
 def test_a_thousand_random_steps_agree_on_a_level_pool():
     peer, env = both(["flexible"] * 3 + ["neutral"] * 2 + ["strict"], [0.5] * 1001)
-    # ESG's energy_loss is always 0, and it reads a level pool differently.
-    names = set(env.observation_names) - {"energy_loss", "available_energy"}
+    names = set(env.observation_names) - {"energy_loss"}  # ESG's is always 0
     for name, own, seen, rewards, earned in side_by_side(peer, env, 1000):
         ours, theirs = env.world.agents_by_name[name], peer.world.agents_by_name[name].state
         found = [*(own[n] for n in names), *rewards, ours.storage, ours.payoff]

@@ -41,7 +41,9 @@ def members(name, kind):
     fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     for member in sorted({n for c in ours for n in [*vars(c), *fields] if n[0] != "_"} - INTERNAL):
         found = getattr(kind, member, None)
-        yield f"{name}.{member}{signature(found) if inspect.isroutine(found) and callable(found) else ''}"
+        yield f"{name}.{member}" + (
+            signature(found) if inspect.isroutine(found) and callable(found) else ""
+        )
 
 
 def public_api():
