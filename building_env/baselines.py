@@ -1,6 +1,5 @@
 """The optimum, and policies to compare with."""
 
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -12,7 +11,7 @@ from smartgrid_pz.core.arrays import Floats, Observations, ratio
 from smartgrid_pz.core.battery import stacked
 from smartgrid_pz.core.dispatch import Plan, dispatch
 
-Controller = Callable[[Observations], Floats]
+NAMES = ("idle", "self-consumption", "mpc", "optimum")
 AnyEnv = gymnasium.Env[Any, Any]
 
 
@@ -28,81 +27,63 @@ def optimum(env: AnyEnv) -> Plan:
     return _plan(building, charge, net, site.price[rows], site.sell_price[rows])
 
 
-def _idle(building: Environment) -> Controller:
-    """Never uses the battery."""
-    return lambda observation: np.zeros(1)
-
-
-def _self_consumption(building: Environment) -> Controller:
-    """Charges from the building's surplus and discharges into its deficit."""
-    full_flow = building.building_simulation.battery.max_battery_charge_per_timestep
-
-    def act(observation: Observations) -> Floats:
-        _, net, _ = building._task.forecasts.read(observation)
-        return ratio(-net[:1], full_flow).clip(-1, 1)
-
-    return act
-
-
-def _mpc(building: Environment) -> Controller:
-    """Plans over the observation's forecast, but not past the episode's end, in every step.
-
-    It sees no other data. The observation has no feed-in price, so it plans with the mean one.
-    """
-    sell_price = building._task.site.sell_price.mean()
-
-    def act(observation: Observations) -> Floats:
-        charge, net, price = building._task.forecasts.read(observation)
-        simulation = building.building_simulation
-        left = building.max_timesteps - simulation.step_count
-        charge, net = min(charge, simulation.battery.capacity), net[:left]
-        plan = _plan(building, charge, net, price[:left], np.full(len(net), sell_price))
-        action: Floats = plan.actions[0]
-        return action
-
-    return act
-
-
-def _optimal(building: Environment) -> Controller:
-    """Replays the optimal plan."""
-    simulation = building.building_simulation
-    first, actions = simulation.step_count, optimum(building).actions
-    return lambda observation: actions[simulation.step_count - first]
-
-
-CONTROLLERS = {
-    "idle": _idle,
-    "self-consumption": _self_consumption,
-    "mpc": _mpc,
-    "optimum": _optimal,
-}
-
-
 class _Baseline:
     def __init__(self, name: str) -> None:
-        self.name = checks.choice("policy", name, CONTROLLERS)
-        self._act: Controller | None = None
+        self.name = checks.choice("policy", name, NAMES)
+        self._env: Environment | None = None
+        self._planned: tuple[object, int, Floats] | None = None  # an episode's key, step and plan
 
     def reset(self, env: AnyEnv) -> None:
-        building = _building(env)
-        if self.name in ("self-consumption", "mpc") and not building.num_forecasting_steps:
+        self._env, self._planned = _building(env), None
+        if self.name in ("self-consumption", "mpc") and not self._env.num_forecasting_steps:
             raise ValueError(
                 f"{self.name} reads the forecast, so num_forecasting_steps must be at least 1"
             )
-        self._act = CONTROLLERS[self.name](building)
 
     def __call__(self, observation: Observations) -> Floats:
-        if self._act is None:
+        if (env := self._env) is None:
             raise RuntimeError(f"policy {self.name!r} needs reset(env) before its first step")
-        return self._act(observation)
+        if self.name == "optimum":
+            return self._replay(env)
+        if self.name == "idle":
+            return np.zeros(1)
+        act = _mpc if self.name == "mpc" else _self_consumption
+        return act(env, *env._task.forecasts.read(observation))
+
+    def _replay(self, env: Environment) -> Floats:
+        step = env.building_simulation.step_count
+        if self._planned is None or self._planned[0] is not env._key:
+            self._planned = env._key, step, optimum(env).actions
+        _, first, actions = self._planned
+        action: Floats = actions[step - first]
+        return action
 
 
 def baseline(name: str) -> _Baseline:
-    """A policy `f(observation) -> action`. Call its `reset(env)` after each reset of the env.
+    """A policy `f(observation) -> action`, to use after its `reset(env)`.
 
     The names are "idle", "self-consumption", "mpc" and "optimum".
     """
     return _Baseline(name)
+
+
+def _self_consumption(env: Environment, charge: float, net: Floats, price: Floats) -> Floats:
+    """Charges from the building's surplus and discharges into its deficit."""
+    full_flow = env.building_simulation.battery.max_battery_charge_per_timestep
+    return ratio(-net[:1], full_flow).clip(-1, 1)
+
+
+def _mpc(env: Environment, charge: float, net: Floats, price: Floats) -> Floats:
+    """Plans over the observation's forecast, but not past the episode's end.
+
+    It sees no other data. The observation has no feed-in price, so it plans with the mean one.
+    """
+    simulation = env.building_simulation
+    left = env.max_timesteps - simulation.step_count
+    charge, net = min(charge, simulation.battery.capacity), net[:left]
+    sell_price = np.full(len(net), env._task.site.sell_price.mean())
+    action: Floats = _plan(env, charge, net, price[:left], sell_price).actions[0]
+    return action
 
 
 def _plan(building: Environment, charge: float, net: Floats, buy: Floats, sell: Floats) -> Plan:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from building_env.baselines import CONTROLLERS, baseline
+from building_env.baselines import NAMES, baseline
 from building_env.environment import Environment
 from building_env.simulation import BuildingSimulation
 from smartgrid_pz.core import checks, terminal
@@ -82,7 +82,7 @@ def run(
             step_hours=hours,
         )
         env = Environment(simulation, 2000 if steps is None else steps, ahead)
-        played = {name: _play(env, start, name) for name in CONTROLLERS}
+        played = {name: _play(env, start, name) for name in NAMES}
         _show(env, {name: cost for name, (cost, _) in played.items()}, bundled=series is None)
         if plot:
             _draw(

@@ -11,6 +11,7 @@ from building_env.simulation import BuildingSimulation
 from building_env.task import RewardChoice, Task
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Observations
+from smartgrid_pz.core.resets import start_row
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 
 
@@ -82,7 +83,6 @@ class Environment(gymnasium.Env[Any, Any]):
         self._simulation = simulation
         self._key: Keys | None = None
         self._running = False
-        self._usual_start = self._last_start = simulation.start_index
         self._charges: list[float] = []  # for rendering
 
     def _release(self) -> None:
@@ -97,10 +97,8 @@ class Environment(gymnasium.Env[Any, Any]):
         simulation = self._simulation
         fresh = seed is not None or self._key is None
         key = new_keys(self.np_random) if fresh else next_keys(self._key)  # type: ignore[arg-type]
-        if simulation.start_index != self._last_start:  # the user has moved it
-            self._usual_start = simulation.start_index
-        start = self._task.first_rows(key, self._usual_start, (options or {}).get("start"))
-        simulation.start_index = self._last_start = int(start[0])
+        start = self._task.first_rows(key, simulation._own_start(), start_row(options))
+        simulation._lend_start(int(start[0]))
         simulation._key = self._key = key
         simulation.reset()
         self._running = True
@@ -169,7 +167,10 @@ class Environment(gymnasium.Env[Any, Any]):
 
     @max_timesteps.setter
     def max_timesteps(self, steps: int) -> None:
-        self._task.starts = self._task.possible_starts(checks.count("max_timesteps", steps))
+        starts = self._task.possible_starts(checks.count("max_timesteps", steps))
+        if self._running and self._simulation.start_index not in starts:
+            raise ValueError(f"max_timesteps={steps} is longer than the running episode's data")
+        self._task.starts = starts
         self._task.max_timesteps = int(steps)
 
     @property

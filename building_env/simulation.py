@@ -75,6 +75,7 @@ class BuildingSimulation:
         checks.same_step("each series", own_step, self._step_hours)
         self.step_count = 0
         self.start_index = 0
+        self._starts = 0, 0  # the user's start row, and the one that an env set in its place
         self._key = new_keys(None)  # of the plant's random numbers
         self._release: Callable[[], None] | None = None  # asks the env that holds it to let go
         # Plain floats, since NumPy calls on single numbers would take most of a step.
@@ -143,6 +144,14 @@ class BuildingSimulation:
         flow, charge = exchange(bank, battery._charge, action * bank.full_flow, smaller, larger)
         consumption, cost = bill(net, flow, price, sell_price, site.cycle_cost, larger)
         return flow, charge, consumption, price, cost
+
+    def _own_start(self) -> int:
+        """The start row that the user set, whatever an env has drawn since."""
+        own, lent = self._starts
+        return own if self.start_index == lent else self.start_index
+
+    def _lend_start(self, row: int) -> None:
+        self._starts, self.start_index = (self._own_start(), row), row
 
     def _twin(self) -> Self:
         """The same series and state, free to go their own way."""

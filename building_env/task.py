@@ -107,8 +107,8 @@ class Task:
         if row not in self.starts:
             raise ValueError(
                 f"an episode of max_timesteps={self.max_timesteps} and its forecast do not fit "
-                f"the data, window and split from start row {row}; the possible starts lie "
-                f"between {self.starts[0]} and {self.starts[-1]}"
+                f"the data, window and split from start row {row}; the nearest row that does is "
+                f"{self.starts[np.abs(self.starts - row).argmin()]}"
             )
         return np.full(len(keys), row)
 

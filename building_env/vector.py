@@ -13,7 +13,7 @@ from building_env.site import bill
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools, Floats, Observations
 from smartgrid_pz.core.battery import exchange
-from smartgrid_pz.core.resets import Seed, is_single, reset_mask, seed_list
+from smartgrid_pz.core.resets import Seed, is_single, reseeded, reset_mask, start_row
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 
 
@@ -47,7 +47,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
 
         self._task = single._task
         self._battery = single.building_simulation.battery
-        self._usual_start = single._usual_start
+        self._usual_start = single.building_simulation._own_start()
         self._keys: Keys = new_keys(None, count)
         self._rows = self._last_rows = np.zeros(count, dtype=np.int64)
         self._charge: Floats = np.zeros(count)
@@ -61,11 +61,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         mask = reset_mask(options, self.num_envs, started=self._begun)
         if is_single(seed):
             seed = range(first := checks.count("seed", seed, 0), first + self.num_envs)
-        keys = next_keys(self._keys)
-        for index, own in enumerate([] if seed is None else seed_list(seed, self.num_envs)):
-            if own is not None:
-                keys[index] = new_keys(own)[0]
-        self._restart(mask, keys, (options or {}).get("start"))
+        keys = reseeded(next_keys(self._keys), seed)
+        self._restart(mask, keys, start_row(options, "reset_mask"))
         self._ended, self._begun = self._ended & ~mask, True
         return self._task.forecasts.observe(self._keys, self._rows, self._charge), {}
 

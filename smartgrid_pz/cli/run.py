@@ -52,6 +52,10 @@ def run(
             check_writable(path)
         names = [name.strip() for entry in policy or [] for name in entry.split(",")]
         checks.distinct("policy", names)
+        if deviations and len(names) == 1:
+            raise ValueError("--deviations needs at least two policies to switch between")
+        if report and csv and report.resolve() == csv.resolve():
+            raise ValueError("--report and --csv must be different files")
         study = scenario, {name: _policy(name) for name in names} or None, _seeds(seeds)
         options: dict[str, Any] = {"split": split, "num_agents": num_agents, "n_jobs": jobs}
         options |= {"max_cycles": max_cycles, "rewards": reward or None}

@@ -1,5 +1,6 @@
 """The arguments of `reset` that both batched environments take."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools
+from smartgrid_pz.core.streams import Keys, new_keys
 
 Seed = int | Sequence[int | None] | None
 
@@ -16,11 +18,26 @@ def is_single(seed: Any) -> bool:
     return seed is not None and np.ndim(seed) == 0
 
 
-def seed_list(seeds: Any, count: int) -> list[int | None]:
-    """One checked seed, or None, for each world."""
-    if np.ndim(seeds) != 1 or len(seeds) != count:
-        raise ValueError(f"seed must be a whole number or a list of {count} seeds, not {seeds!r}")
-    return [None if seed is None else checks.count("seed", seed, 0) for seed in seeds]
+def reseeded(keys: Keys, seeds: Any) -> Keys:
+    """The keys, with that of its own seed for each world that has one in a list of seeds."""
+    if seeds is not None and (np.ndim(seeds) != 1 or len(seeds) != len(keys)):
+        raise ValueError(
+            f"seed must be a whole number or a list of {len(keys)} seeds, not {seeds!r}"
+        )
+    keys = keys.copy()
+    for world, seed in enumerate([] if seeds is None else seeds):
+        if seed is not None:
+            keys[world] = new_keys(checks.count("seed", seed, 0))[0]
+    return keys
+
+
+def start_row(options: Mapping[str, Any] | None, *others: str) -> Any:
+    """`options["start"]`. Wrappers may pass options of their own, so an unknown one only warns."""
+    # PettingZoo's API test passes the key "options".
+    for name in (options or {}).keys() - {"start", "options", *others}:
+        known = checks.listing(["start", *others])
+        warnings.warn(f"reset ignores the option {name!r}; it knows: {known}", stacklevel=3)
+    return (options or {}).get("start")
 
 
 def reset_mask(options: Mapping[str, Any] | None, count: int, *, started: bool) -> Bools:

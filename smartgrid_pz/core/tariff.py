@@ -64,7 +64,6 @@ def metered(net: Amount, maximum: Extremum = np.maximum) -> tuple[Amount, Amount
     return bought, bought - net
 
 
-def net_cost(net: Amount, buy: Amount, sell: Amount, maximum: Extremum = np.maximum) -> Amount:
+def net_cost(net: Floats, buy: Floats, sell: Floats) -> Floats:
     """What a net load costs behind one meter."""
-    bought, sold = metered(net, maximum)
-    return trade_cost(bought, sold, buy, sell)
+    return trade_cost(*metered(net), buy, sell)

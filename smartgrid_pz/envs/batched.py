@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools, Floats, Observations
-from smartgrid_pz.core.resets import Seed, is_single, reset_mask, seed_list
+from smartgrid_pz.core.resets import Seed, is_single, reseeded, reset_mask, start_row
 from smartgrid_pz.core.streams import Keys, new_keys, next_keys
 from smartgrid_pz.envs.face import Face
 from smartgrid_pz.envs.options import Options
@@ -47,7 +47,9 @@ class BatchedEnv(Face, VectorEnv[Any, Any, Any]):
                 of the series to begin at.
         """
         mask = reset_mask(options, self.num_worlds, started=self._task.engine.latest is not None)
-        observations = self._task.reset(self, self._keys(seed), mask, (options or {}).get("start"))
+        observations = self._task.reset(
+            self, self._keys(seed), mask, start_row(options, "reset_mask")
+        )
         self._ended = self._ended & ~mask
         return observations, self._task.info()
 
@@ -56,10 +58,7 @@ class BatchedEnv(Face, VectorEnv[Any, Any, Any]):
             return new_keys(checks.count("seed", seed, 0), self.num_worlds)
         latest = self._task.engine.latest
         keys = new_keys(None, self.num_worlds) if latest is None else next_keys(latest.after.key)
-        for world, own in enumerate([] if seed is None else seed_list(seed, self.num_worlds)):
-            if own is not None:
-                keys[world] = new_keys(own)[0]
-        return keys
+        return reseeded(keys, seed)
 
     def step(
         self, actions: ArrayLike
@@ -67,6 +66,8 @@ class BatchedEnv(Face, VectorEnv[Any, Any, Any]):
         restart = (self._keys(None), self._ended) if self._ended.any() else None
         observations, rewards = self._task.step(actions, restart)
         self._ended = self.transition.after.step >= self._task.max_cycles
+        if restart and self._task.script:
+            self._task.script.reset(self)
         terminated = np.zeros(self.num_worlds, dtype=np.bool_)
         return observations, rewards, terminated, self._ended.copy(), self._task.info()
 

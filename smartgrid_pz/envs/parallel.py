@@ -11,6 +11,7 @@ from pettingzoo import ParallelEnv
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Observations
+from smartgrid_pz.core.resets import start_row
 from smartgrid_pz.core.streams import new_keys, next_keys
 from smartgrid_pz.envs.face import Face
 from smartgrid_pz.envs.options import Policy
@@ -45,7 +46,7 @@ class ParallelGridEnv(Face, ParallelEnv[str, Any, Any]):
             keys = next_keys(self.transition.after.key)
         else:
             keys = new_keys(None if seed is None else checks.count("seed", seed, 0))
-        start = (options or {}).get("start")
+        start = start_row(options)
         observations = self._task.reset(self, keys, np.ones(1, dtype=np.bool_), start)
         self._begun = True
         self.agents = list(self._task.agents)

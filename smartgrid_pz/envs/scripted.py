@@ -26,7 +26,11 @@ class Script:
         self._casts: dict[int, tuple[Policy, list[int], list[str]]] = {}
         for index in taken:
             policy = scripted[grid.names[index]]
-            _, indices, names = self._casts.setdefault(id(policy), (policy, [], []))
+            if id(policy) not in self._casts:
+                # A baseline reads the world that it was last reset with, so each env has its own.
+                own = policy._twin() if hasattr(policy, "_twin") else policy
+                self._casts[id(policy)] = own, [], []
+            _, indices, names = self._casts[id(policy)]
             indices.append(index)
             names.append(grid.names[index])
 

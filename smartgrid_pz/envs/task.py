@@ -70,9 +70,14 @@ class Task:
         transition = self.engine.begin(keys, position)
         if not mask.all():
             transition = merged(mask, transition, self.engine.now)
+        earlier = self.engine.latest, self._seen
         observations = self._commit(transition)
-        if self.script:
-            self.script.reset(env)
+        try:
+            if self.script:
+                self.script.reset(env)
+        except Exception:
+            self.engine.latest, self._seen = earlier
+            raise
         return observations
 
     def step(

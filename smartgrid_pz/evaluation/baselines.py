@@ -1,7 +1,7 @@
 """Policies to compare with. They read the world itself, whatever the observations are."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,20 +24,24 @@ SIX_FLOW = ("idle", "random", "fair", "greedy", "qsom")
 _RANDOM_COUNTERS = 2**40  # clear of those that the world uses
 
 
-class _Baseline:
+class Baseline:
     """Works out shares for all agents, and hands back those of the agents that it steers."""
 
     name: str
     _task: Task | None = None
 
-    def reset(self, env: Any) -> None:
+    def _twin(self) -> Self:
+        return type(self)()
+
+    def reset(self, env: Any, agents: Any = None) -> None:
+        """Meet an env. `agents` indexes those to steer, if not the usual ones."""
         task = task_of(env)
         if self.name == "optimum":
             check_provable(task)
         checks.choice(f"policy for {type(task.engine.rules).__name__}", self.name, names_for(task))
         self._task = task
         self._steered = np.zeros(len(task.engine.grid.names), dtype=np.bool_)
-        self._steered[task.steered_by(self)] = True
+        self._steered[task.steered_by(self) if agents is None else agents] = True
 
     def __call__(self, observations: Observations) -> Floats:
         if (task := self._task) is None:
@@ -52,14 +56,14 @@ class _Baseline:
         raise NotImplementedError
 
 
-class _Idle(_Baseline):
+class _Idle(Baseline):
     name = "idle"
 
     def shares(self, task: Task) -> Floats:
         return np.zeros((task.worlds, len(self._steered), task.engine.width))
 
 
-class _Random(_Baseline):
+class _Random(Baseline):
     """Uniform over the action space, from each world's own stream."""
 
     name = "random"
@@ -71,7 +75,7 @@ class _Random(_Baseline):
         return 2 * draws - 1 if task.mode == "battery" else draws
 
 
-class _Fair(_Baseline):
+class _Fair(Baseline):
     """Asks the pool for its need, and uses its own production."""
 
     name = "fair"
@@ -82,7 +86,7 @@ class _Fair(_Baseline):
         return np.minimum(np.stack(flows, axis=-1) / task.engine.grid.action_limit[:, None], 1.0)
 
 
-class _Greedy(_Baseline):
+class _Greedy(Baseline):
     """Asks the most for consumption and for storage, and sells all that it holds."""
 
     name = "greedy"
@@ -92,7 +96,7 @@ class _Greedy(_Baseline):
         return np.tile(np.isin(Flows._fields, wanted) * 1.0, (task.worlds, len(self._steered), 1))
 
 
-class _SelfConsumption(_Baseline):
+class _SelfConsumption(Baseline):
     """Charges from the building's own surplus, and discharges into its own deficit."""
 
     name = "self-consumption"
@@ -102,7 +106,7 @@ class _SelfConsumption(_Baseline):
         return _of_full_power(task, now.production - now.need)
 
 
-class _CommunityRule(_Baseline):
+class _CommunityRule(Baseline):
     """The same on the community's net load, shared in proportion to what each battery can do."""
 
     name = "community-rule"
@@ -120,21 +124,23 @@ def _of_full_power(task: Task, flow: Floats) -> Floats:
     return ratio(flow, task.engine.grid.battery.full_flow).clip(-1, 1)[..., None]
 
 
-class _Planner(_Baseline):
+class _Planner(Baseline):
     """Prepares once for each episode of each world, also after an autoreset."""
 
-    def reset(self, env: Any) -> None:
-        super().reset(env)
-        self._prepared: dict[int, tuple[int, int, Any]] = {}
+    def reset(self, env: Any, agents: Any = None) -> None:
+        super().reset(env, agents)
+        self._prepared: dict[int, tuple[tuple[int, int], int, Any]] = {}
 
     def shares(self, task: Task) -> Floats:
         now = task.engine.now.after
         actions = np.zeros(now.storage.shape)
         for world in np.flatnonzero(now.step < task.max_cycles).tolist():
-            key, step = int(now.key[world]), int(now.step[world])
-            if world not in self._prepared or self._prepared[world][0] != key:
-                self._prepared[world] = key, step, self.prepare(task, world)
-            _, first, prepared = self._prepared[world]
+            step = int(now.step[world])
+            episode = int(now.key[world]), int(now.position[world]) - step
+            known, first, prepared = self._prepared.get(world, (None, 0, None))
+            if known != episode or step < first:
+                first, prepared = step, self.prepare(task, world)
+                self._prepared[world] = episode, first, prepared
             actions[world] = self.act(task, world, prepared, step - first)
         return actions[..., None]
 
@@ -166,7 +172,7 @@ class _Optimum(_Planner):
     name = "optimum"
 
     def prepare(self, task: Task, world: int) -> Floats:
-        return plan(task, world, outlook(task, world)).actions
+        return plan(task, world, outlook(task, world), self._steered).actions
 
     def act(self, task: Task, world: int, prepared: Floats, steps_since: int) -> Floats:
         action: Floats = prepared[steps_since]

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from smartgrid_pz.core.arrays import Floats, Observations
+from smartgrid_pz.envs.face import task_of
 from smartgrid_pz.envs.options import Options
-from smartgrid_pz.evaluation.baselines import baseline
+from smartgrid_pz.evaluation.baselines import Baseline, baseline
 from smartgrid_pz.evaluation.intervals import means
 from smartgrid_pz.evaluation.study import Entry, Policies, Progress, Study
 from smartgrid_pz.scenarios.catalogue import Source
 
 
 class _Deviant:
-    """One agent does what it would do if all played `own`, while the others play `usual`."""
+    """One agent plays `own`, while the others act as if all played `usual`."""
 
     def __init__(self, usual: Entry, own: Entry, agent: int) -> None:
         self._entries, self._agent = (usual, own), agent
@@ -26,10 +27,13 @@ class _Deviant:
     def reset(self, env: Any) -> None:
         self._policies = [baseline(p) if isinstance(p, str) else _fresh(p) for p in self._entries]
         self._tell("reset", env)
+        task, own = task_of(env), self._policies[1]
+        if isinstance(own, Baseline):  # it must not count on the other batteries
+            own.reset(env, np.arange(len(task.engine.grid.names))[task.learners][self._agent])
 
     def __call__(self, observations: Observations) -> Floats:
         usual, own = (np.array(p(observations), dtype=np.float64) for p in self._policies)
-        usual[:, self._agent] = own[:, self._agent]
+        usual[:, self._agent] = own[:, self._agent if own.shape[1] > 1 else 0]
         return usual
 
     def learn(self, *step: Any) -> None:
@@ -66,15 +70,17 @@ def deviation_gains(
     if len(named) < 2:
         raise ValueError("policies must hold at least two, for an agent to switch between")
     first_of_type: dict[str, int] = {}
-    for index, kind in enumerate(grid.kind[task.learners]):
-        first_of_type.setdefault(grid.profiles[kind].name, index)
+    powerless = (grid.battery.capacity[task.learners] == 0) & task.engine.rules.battery_mode
+    kinds = grid.kind[task.learners]
+    for index in np.argsort(powerless, kind="stable").tolist():
+        first_of_type.setdefault(grid.profiles[kinds[index]].name, index)
     cases = list(product(permutations(named, 2), first_of_type.values()))
     entries = [(name, _fresh(policy)) for name, policy in named.items()]
     entries += [
         (f"{usual}, with {task.agents[agent]} on {own}", _Deviant(named[usual], named[own], agent))
         for (usual, own), agent in cases
     ]
-    runs = study.play(entries, n_jobs, progress)
+    runs = study.play(entries, n_jobs, progress, keep_learners=False)
     staying = dict(zip(named, runs, strict=False))
     tables = []
     for ((usual, own), agent), run in zip(cases, runs[len(named) :], strict=True):

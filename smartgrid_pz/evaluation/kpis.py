@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from smartgrid_pz.core.arrays import Floats, positive, ratio, total, wrapped
+from smartgrid_pz.core.arrays import Floats, positive, ratio, total
 from smartgrid_pz.world.grid import Grid
 from smartgrid_pz.world.transition import Transition
 
@@ -34,7 +34,7 @@ class Tally:
             "unmet": positive(t.need - t.consumption),
             "discharged": positive(-t.battery_flow) / self._grid.battery.efficiency,
             "imported": t.imported,
-            "carbon": t.imported * wrapped(self._grid.tariff.carbon, t.before.row),
+            "carbon": t.imported * t.carbon_intensity,
             "generated": t.produced + t.pool,
             "exported": t.exported,
             "curtailed": t.curtailed,

@@ -54,7 +54,11 @@ class Match(NamedTuple):
             with self._blame(f"at step {step}"):
                 returned = policy(observations)
             actions = self._checked(returned, env, step)
-            following, rewards, *_ = env.step(actions)
+            try:
+                following, rewards, *_ = env.step(actions)
+            except Exception as error:
+                error.add_note(f"This was at step {step} of policy {self.name!r}.")
+                raise
             if hasattr(policy, "learn"):
                 with self._blame(f"in learn at step {step}"):
                     policy.learn(observations, actions, rewards, following)

@@ -1,5 +1,6 @@
 """Q-SOM (Chaput, Boissier and Guillermin), the learner published with ethical-smart-grid."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class QSOM:
     It keeps no history, so its memory stays at about 12 kB per agent.
 
     Args:
-        seed: Its random numbers depend on this and on the first episode of each world.
+        seed: Its random numbers depend on this and on each world's episode.
     """
 
     name = "qsom"
@@ -43,7 +44,8 @@ class QSOM:
         self._shape: tuple[int, ...] | None = None
 
     def reset(self, env: Any) -> None:
-        """Meet an env after its `reset`. What was learnt is kept while the shapes stay the same."""
+        """Meet an env after its `reset`. What was learnt is kept, unless the agents, features or
+        actions differ in number. With more worlds than before, the new ones get copies."""
         task = task_of(env)
         limit = task.engine.grid.action_limit[task.steered_by(self)]
         seen, space = task.observer, task.action_space(limit)
@@ -53,15 +55,22 @@ class QSOM:
         checks.size("Q-SOM's maps for all worlds and agents", worlds * agents * each)
         self._seen = seen.low, ratio(1.0, seen.high - seen.low).astype(np.float32)
         self._played = space.low, space.high - space.low
-        if shape != self._shape:
-            self._shape, self._drawn = shape, 0
-            self._keys = task.engine.now.after.key ^ new_keys(self._seed)
-            # The first axis is over all worlds' agents, and the last over units.
-            self._state_map = self._draw(features, _STATES)
-            self._action_map = self._draw(width, _ACTIONS)
+        now = task.engine.now.after
+        self._keys, self._steps = now.key ^ new_keys(self._seed), now.step
+        known, self._shape = self._shape, shape
+        self._agents = np.arange(worlds * agents)
+        self._choice: Ints | None = None
+        # The first axis is over all worlds' agents, and the last over units.
+        if known is None or known[1:] != shape[1:]:
+            self._state_map = self._draw(2**60, features, _STATES)
+            self._action_map = self._draw(2**61, width, _ACTIONS)
             self._q = np.zeros((worlds * agents, _ACTIONS, _STATES), dtype=np.float32)
-            self._agents = np.arange(worlds * agents)
-            self._choice: Ints | None = None
+        elif known != shape:
+            maps = self._state_map, self._action_map, self._q
+            self._state_map, self._action_map, self._q = (m[self._agents % len(m)] for m in maps)
+
+    def _twin(self) -> "QSOM":
+        return deepcopy(self)
 
     def __call__(self, observations: Observations) -> Floats:
         """Draw an action unit by softmax, and play its vector with noise: (B, N, A)."""
@@ -70,7 +79,8 @@ class QSOM:
         worlds, agents, _, width = self._shape
         values = self._q[self._agents, :, self._nearest(self._offsets(observations))]
         odds = np.exp((values - values.max(axis=1, keepdims=True)) / _TEMPERATURE).cumsum(axis=1)
-        draws = self._draw(1 + width)
+        draws = self._draw(self._steps[:, None] * agents * (1 + width), 1 + width)
+        self._steps = self._steps + 1
         self._choice = choice = (odds < draws[:, :1] * odds[:, -1:]).sum(axis=1)
         shares = self._action_map[self._agents, :, choice] + _NOISE * (2 * draws[:, 1:] - 1)
         low, span = self._played
@@ -103,8 +113,7 @@ class QSOM:
 
     def _offsets(self, observations: Observations) -> Table:
         """From each state unit to the observation, with all features scaled to [0, 1]."""
-        assert self._shape is not None
-        if (found := np.shape(observations)) != self._shape[:3]:
+        if self._shape and (found := np.shape(observations)) != self._shape[:3]:
             raise ValueError(f"QSOM needs observations of shape {self._shape[:3]}, not {found}")
         low, scale = self._seen
         scaled = (np.asarray(observations, dtype=np.float32) - low) * scale
@@ -116,9 +125,8 @@ class QSOM:
         units: Ints = np.einsum("afu,afu->au", offsets, offsets).argmin(axis=1)
         return units
 
-    def _draw(self, *shape: int) -> Table:
-        """Uniform numbers of this shape for each agent, from its world's stream."""
-        assert self._shape is not None
-        counters = self._drawn + np.arange(self._shape[1] * int(np.prod(shape)))
-        self._drawn += len(counters)
-        return uniform(self._keys[:, None], counters).astype(np.float32).reshape(-1, *shape)
+    def _draw(self, first: Any, *shape: int) -> Table:
+        """Uniform numbers of this shape for each agent, from a counter of its world's stream on."""
+        count = len(self._agents) // len(self._keys) * int(np.prod(shape))
+        draws = uniform(self._keys[:, None], first + np.arange(count))
+        return draws.astype(np.float32).reshape(-1, *shape)

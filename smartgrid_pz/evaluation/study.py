@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.envs.options import Policy
@@ -30,7 +31,7 @@ class Study:
             raise ValueError(f"seeds must be a list of seeds, such as range(10), not {seeds!r}")
         if isinstance(seeds, range):
             checks.size("the number of seeds", len(seeds), checks.MAX_SLOTS)
-        self.seeds = [checks.count("seed", seed, 0) for seed in seeds]
+        self.seeds = [checks.count("seed", seed, 0, 2**63 - 1) for seed in seeds]
         if not self.seeds or len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must hold at least one seed, and no duplicate")
         self.task = Task(scenario, len(self.seeds), options)
@@ -46,6 +47,7 @@ class Study:
             single = isinstance(policies, str) or not isinstance(policies, Iterable)
             entries = [policies] if single else policies
             pairs = [(p if isinstance(p, str) else checks.name_of(p), p) for p in entries]
+            pairs = [(f"policy {k}" if n == "<lambda>" else n, p) for k, (n, p) in enumerate(pairs)]
         if not pairs:
             raise ValueError("policies must hold at least one policy")
         checks.distinct("policy", [name for name, _ in pairs])
@@ -62,15 +64,23 @@ class Study:
         return dict(pairs)
 
     def play(
-        self, entries: Sequence[tuple[str, Entry]], n_jobs: int | None, progress: Progress | None
+        self,
+        entries: Sequence[tuple[str, Entry]],
+        n_jobs: int | None,
+        progress: Progress | None,
+        *,
+        keep_learners: bool = True,
     ) -> list[Run]:
         """A run for each named entry.
 
         Baselines treat each world by itself, so their seeds are spread over the workers. A
         user's policy gets all seeds in one batch, since its actions may depend on the batch.
+        With `keep_learners`, one that learns plays in this process, so that it keeps its lessons.
         """
-        if n_jobs is not None and not checks.count("n_jobs", n_jobs, -1):
-            raise ValueError("n_jobs must be a number of workers, or -1 for all cores, not 0")
+        if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or not n_jobs):
+            raise ValueError(
+                f"n_jobs must be a number of workers, or -1 for all cores, not {n_jobs!r}"
+            )
         workers = joblib.effective_n_jobs(n_jobs)
         size = -(-len(self.seeds) // workers)
         parts = [self.seeds[first : first + size] for first in range(0, len(self.seeds), size)]
@@ -82,12 +92,6 @@ class Study:
             for name, policy in entries
         ]
         matches = [match for group in groups for match in group]
-        runs = iter(self._runs(matches, n_jobs, workers, progress))
-        return [joined([next(runs) for _ in group]) for group in groups]
-
-    def _runs(
-        self, matches: Sequence[Match], n_jobs: int | None, workers: int, progress: Progress | None
-    ) -> list[Run]:
         done, steps = 0, self.task.max_cycles
 
         def advance(by: int = 1) -> None:
@@ -96,11 +100,11 @@ class Study:
             if progress:
                 progress(done / (len(matches) * steps))
 
-        if workers == 1:
-            return [match.play(advance) for match in matches]
-        pool = joblib.Parallel(n_jobs, return_as="generator" if progress else "list")
-        runs = []
-        for run in pool(joblib.delayed(match.play)() for match in matches):
-            runs.append(run)
-            advance(steps)
-        return runs
+        runs: dict[int, Run] = {}
+        sent = [m for m in matches if not (keep_learners and hasattr(m.policy, "learn"))]
+        if workers > 1:
+            pool = joblib.Parallel(n_jobs, return_as="generator" if progress else "list")
+            for match, run in zip(sent, pool(joblib.delayed(m.play)() for m in sent), strict=True):
+                runs[id(match)] = run
+                advance(steps)
+        return [joined([runs.get(id(m)) or m.play(advance) for m in group]) for group in groups]

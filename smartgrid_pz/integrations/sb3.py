@@ -68,9 +68,11 @@ class _Slots(VecEnv):
         self._check_all(indices)
         setattr(self.batch, attr_name, value)
 
-    def env_method(self, name: str, *args: Any, indices: Indices = None, **kw: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Indices = None, **kw: Any
+    ) -> list[Any]:
         self._check_all(indices)
-        return [getattr(self.batch, name)(*args, **kw)] * int(self.num_envs)
+        return [getattr(self.batch, method_name)(*args, **kw)] * int(self.num_envs)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
         return [False] * len(self._get_indices(indices))

@@ -117,7 +117,12 @@ class Transition:
     @_Derived
     def carbon(self) -> Floats:
         """kg of CO2 in each agent's imports."""
-        return self.enacted.buy_energy * wrapped(self.grid.tariff.carbon, self.before.row)[:, None]
+        return self.enacted.buy_energy * self.carbon_intensity[:, None]
+
+    @_Derived
+    def carbon_intensity(self) -> Floats:
+        """kg of CO2 per imported kWh; (B,)."""
+        return wrapped(self.grid.tariff.carbon, self.before.row)
 
     # The pool's account; each is (B,).
 

@@ -122,7 +122,8 @@ class World:
 
     @property
     def energy_generator(self) -> EnergyGenerator:
-        """The plant. A new one makes the pools from the next step on."""
+        """The plant. A new one makes the pools from the next step on. An env keeps the spaces
+        that it was made with, so make it anew after a change to a larger plant."""
         return self._engine.grid.plant.generator
 
     @energy_generator.setter

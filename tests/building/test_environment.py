@@ -191,3 +191,19 @@ def test_the_picture_changes_with_the_episode():
     env.step(1)
     assert (env.render() != before).any()
     assert before.shape[2:] == (3,)
+
+
+@pytest.mark.parametrize("own", [0, 70])
+def test_a_drawn_start_does_not_leak_into_the_next_env_on_the_simulation(own):
+    simulation = BuildingSimulation()
+    simulation.start_index = own
+    Environment(simulation, 100, randomize_start_time_step=True).reset(seed=0)
+    Environment(simulation, 100).reset()
+    assert simulation.start_index == own
+
+
+def test_a_running_episode_cannot_be_made_longer_than_its_data():
+    env = Environment(max_timesteps=10)
+    env.reset(options={"start": 8700})
+    with pytest.raises(ValueError, match="running episode"):
+        env.max_timesteps = 200

@@ -97,3 +97,27 @@ def test_a_batch_past_the_limit_is_refused_before_it_is_allocated():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1e6
+
+
+def test_a_script_is_told_of_every_new_episode_and_its_failure_loses_nothing():
+    class Script:
+        resets = 0
+
+        def reset(self, env):
+            self.resets += 1
+            assert self.resets < 3
+
+        def __call__(self, observations):
+            return np.zeros((1, 1, 6))
+
+    script = Script()
+    env = sg.batched_env("commons", max_cycles=2, scripted={"school_0": script})
+    trace(env, 0, 4)
+    with pytest.raises(AssertionError):
+        env.reset()
+    assert (script.resets, env.world.current_step) == (3, 1)
+
+
+def test_a_misspelt_reset_option_is_named():
+    with pytest.warns(UserWarning, match="'strat'; it knows: start, reset_mask"):
+        sg.batched_env().reset(options={"strat": 4})

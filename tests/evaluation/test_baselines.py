@@ -97,3 +97,37 @@ def test_qsom_is_seeded_picklable_and_does_not_grow():
 def test_qsom_refuses_more_agents_than_fit_in_memory():
     with pytest.raises(ValueError, match=r"Q-SOM's maps.*past the limit"):
         sg.evaluate("commons", "qsom", range(10), num_agents=10_000)
+
+
+@pytest.mark.parametrize(("scenario", "name"), [("community", "mpc"), ("commons", "qsom")])
+def test_one_baseline_can_be_the_script_of_two_envs(scenario, name):
+    def payoffs(*envs):
+        for seed, env in enumerate(envs):
+            env.reset(seed=seed)
+        for _ in range(12):
+            for env in envs:
+                env.step(np.zeros(env.action_space.shape))
+        return envs[0].transition.payoff
+
+    scripted = {"household_0": sg.baseline(name)}
+    first, second = (sg.batched_env(scenario, worlds, scripted=scripted) for worlds in (1, 2))
+    assert np.array_equal(payoffs(first), payoffs(first, second))
+
+
+def test_a_planner_notices_another_start_under_the_same_seed():
+    env, policy = sg.batched_env("community", max_cycles=12), sg.baseline("optimum")
+    observations, _ = env.reset(seed=0, options={"start": 3000})
+    policy.reset(env)
+    policy(observations)
+    env.reset(seed=0, options={"start": 4010})
+    assert np.array_equal(policy(observations)[0], sg.optimum(env).actions[0])
+
+
+def test_qsom_keeps_what_it_learnt_with_workers_and_with_other_numbers_of_seeds():
+    def last_return(n_jobs, lessons):
+        learner = sg.QSOM()
+        for _ in range(lessons):
+            sg.evaluate("commons", learner, range(2), n_jobs=n_jobs, num_agents=3)
+        return sg.evaluate("commons", learner, [9], num_agents=3).episodes["return"][0]
+
+    assert last_return(1, 2) == last_return(2, 2) > last_return(1, 0)

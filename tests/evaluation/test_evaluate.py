@@ -153,3 +153,12 @@ def test_users_names_stay_text_in_the_report_and_the_csv(tmp_path):
     assert [row["agent"] for row in rows[:5]] == ["'=HYPERLINK(1)", names[1], "'@a", "'-b", "ok"]
     assert rows[0]["policy"] == "'=HYPERLINK(1)"
     assert [float(row["benefit"]) for row in rows] == result.agents["benefit"].tolist()
+
+
+def test_a_deviant_has_a_battery_and_does_not_count_on_the_others():
+    study = "community", ["idle", "community-rule"], [0]
+    gains = sg.deviation_gains(*study, max_cycles=48).query("others == 'idle'").set_index("agent")
+    assert list(gains.index) == ["household_0", "shop_1", "farm_0"]
+    others = set(sg.parallel_env("community").possible_agents) - {"shop_1"}
+    alone = sg.evaluate(*study, max_cycles=48, scripted=dict.fromkeys(others, sg.baseline("idle")))
+    assert gains.loc["shop_1", "saving"] == pytest.approx(alone.agents["benefit"][1])
