@@ -41,7 +41,7 @@ def run(
     solar: Annotated[Path | None, _file("solar output; none if left out")] = None,
     price: Annotated[str | None, _file("prices, or one price per kWh")] = None,
     load_with: Annotated[
-        list[str] | None, _reading("An argument of read_series, as in unit=W.")
+        list[str] | None, _reading("An argument of read_series, scale or add, as in unit=W.")
     ] = None,
     solar_with: Annotated[list[str] | None, _reading("The same, for the solar file.")] = None,
     price_with: Annotated[list[str] | None, _reading("The same, for the price file.")] = None,

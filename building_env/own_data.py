@@ -1,6 +1,7 @@
 """The load, solar and price files of `building-env run`."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,13 @@ def own_series(
     if not sources["load"][0] or not sources["price"][0]:
         raise ValueError("own data needs both --load and --price; --solar is optional")
     length, readings = intervals.step_of(step), {}
-    flat = {"solar": 0.0}
+    flat, changes = {"solar": 0.0}, {}
     for name, (file, pairs) in sources.items():
-        if isinstance(file, str) and file.replace(".", "", 1).isdecimal():
-            flat[name] = float(file)
+        if isinstance(file, str) and re.fullmatch(r"\d*[.,]?\d+", file):
+            flat[name] = float(file.replace(",", "."))
         elif file:
             arguments = _arguments(name, pairs or [])
+            changes[name] = arguments.pop("scale", 1.0), arguments.pop("add", 0.0)
             arguments = {"timezone": timezone, "step": length, **arguments}
             try:
                 readings[name] = Reading(Path(file), **arguments)
@@ -34,15 +36,18 @@ def own_series(
                 raise ValueError(
                     f"{error}\nGive such arguments as --{name}-with NAME=VALUE."
                 ) from None
-    table = aligned(readings, length, timezone, year)
-    series = [
-        table[name].tolist() if name in table else [flat[name]] * len(table) for name in sources
-    ]
-    return series, length / intervals.HOUR
+    table = aligned(readings, length, timezone, year).assign(
+        **{n: v for n, v in flat.items() if n not in readings}
+    )
+    for name, (scale, add) in changes.items():
+        table[name] = values = table[name] * scale + add
+        if name != "price" and values.min() < 0:
+            raise ValueError(f"{readings[name].path}: the {name} is negative at {values.idxmin()}")
+    return [table[name].tolist() for name in sources], length / intervals.HOUR
 
 
 def _arguments(name: str, pairs: list[str]) -> dict[str, Any]:
-    allowed = list(inspect.signature(read_series).parameters)[1:]
+    allowed = [*inspect.signature(read_series).parameters, "scale", "add"][1:]
     arguments: dict[str, Any] = {}
     for pair in pairs:
         key, _, value = pair.partition("=")
@@ -52,5 +57,5 @@ def _arguments(name: str, pairs: list[str]) -> dict[str, Any]:
         elif key in ("dayfirst", "cumulative"):
             arguments[key] = checks.choice(key, value.lower(), ("true", "false")) == "true"
         else:
-            arguments[key] = value
+            arguments[key] = float(value) if key in ("scale", "add") else value
     return arguments

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from smartgrid_pz.core import checks, comfort
-from smartgrid_pz.core.arrays import ratio
+from smartgrid_pz.core.arrays import Floats, ratio, wrapped
 from smartgrid_pz.core.battery import BatterySpec
 from smartgrid_pz.core.calendar import WEEK_HOURS, Calendar, steps_in
 from smartgrid_pz.core.generators import (
@@ -48,6 +48,19 @@ def _within(place: object) -> Iterator[None]:
         raise ValueError(f"{place}: {error}") from None
 
 
+def _hours_of_week(times: pd.DatetimeIndex) -> Floats:
+    return np.array(times.day_of_week * 24 + times.hour + times.minute / 60 + times.second / 3600)
+
+
+def _document(path: Path) -> dict[str, Any]:
+    text = text_of(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        advice = "; write a Windows path with / or in single quotes" * ("\\" in text)
+        raise ValueError(f"it is not valid TOML: {error}{advice}") from None
+
+
 class ScenarioReader:
     """Reads a scenario file and the data files that it names.
 
@@ -59,7 +72,7 @@ class ScenarioReader:
     def __init__(self, path: Path) -> None:
         self._path = path
         with _within(path):
-            self._file = file = schema.validated(tomllib.loads(text_of(path)))
+            self._file = file = schema.validated(_document(path))
             checks.distinct("building", [building.name for building in file.buildings])
             checks.size("the sum of count", sum(b.count for b in file.buildings), checks.MAX_AGENTS)
             self._step = intervals.step_of(file.step)
@@ -123,6 +136,8 @@ class ScenarioReader:
 
     def _values(self, key: str) -> Any:
         series = self._series[key]
+        if isinstance(series, list) and self.table is not None:
+            return self._by_clock(key, series, pd.DatetimeIndex(self.table.index))
         if not isinstance(series, schema.FileSeries) or self.table is None:
             return series
         values = (self.table[key] * series.scale + series.add).clip(lower=series.minimum)
@@ -132,6 +147,17 @@ class ScenarioReader:
                 "set minimum = 0 to cut such values off, or scale = -1 to turn the sign"
             )
         return values.to_numpy()
+
+    def _by_clock(self, key: str, values: list[float], times: pd.DatetimeIndex) -> Floats:
+        """A list of one day from midnight, or of one week from Monday, at the files' times."""
+        day = pd.Timedelta(days=1) // self._step
+        if len(values) not in (1, day, 7 * day):
+            raise ValueError(
+                f"{key} has {len(values)} values, but beside data files a list must have those of "
+                f"a day from midnight ({day}) or of a week from Monday ({7 * day})"
+            )
+        steps = _hours_of_week(times) / (self._step / intervals.HOUR)
+        return wrapped(np.array(values), (steps + 1e-6).astype(np.int64))
 
     def _profile(self, building: schema.Building) -> AgentProfile:
         with _within(f"building {building.name!r}"):
@@ -161,9 +187,8 @@ class ScenarioReader:
             if split is not None:
                 raise ValueError("split needs series from files, which have dates")
             return Calendar(step_hours)
-        times = pd.DatetimeIndex(self.table.index)
-        hours = times.day_of_week * 24 + times.hour + times.minute / 60 + times.second / 3600
-        return Calendar(step_hours, np.array(hours)).weekly(len(times), split)
+        hours = _hours_of_week(pd.DatetimeIndex(self.table.index))
+        return Calendar(step_hours, hours).weekly(len(hours), split)
 
     def _rules(self) -> Rules:
         file = self._file

@@ -23,7 +23,9 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
+        if not isinstance(table, dict):
+            raise ValueError(f"must be a table, with keys from: {checks.listing(cls.model_fields)}")
+        for key in table:
             checks.choice("key", key, cls.model_fields)
         return table
 
@@ -127,6 +129,8 @@ def validated(document: dict[str, Any]) -> ScenarioFile:
     if document.get("format") != FORMAT:
         found = f"format = {document['format']!r}" if "format" in document else "no format key"
         raise ValueError(f"it has {found}; this version reads files that begin with format = 1")
+    if isinstance(document.get("buildings"), dict):
+        raise ValueError("each building begins with [[buildings]], in double brackets")
     try:
         return ScenarioFile.model_validate(document)
     except ValidationError as error:

@@ -48,6 +48,14 @@ FORMS = {
     "date and time apart": ["date,time,kWh", *rows("{t:%d/%m/%Y},{t:%H:%M},{v}")],
     "date with a midnight": ["date,time,kWh", *rows("{t:%Y-%m-%d} 00:00:00,{t:%H:%M},{v}")],
     "date and hour": ["date,hour,kWh", *rows("{t:%Y%m%d},{t.hour},{v}")],
+    "clock without a colon": ["date,time,kWh", *rows("{t:%Y-%m-%d},{t:%H%M},{v}")],
+    "half of the day apart": [
+        "date,time,half,kWh",
+        *rows("{t:%m/%d/%Y} 12:00:00 AM,{t:%I:%M},{t:%p},{v}"),
+    ],
+    "meter number like a date": ["meter,time,kWh", *rows("20110523,{t},{v}")],
+    "last second": ["time,kWh", *rows("{t:%Y-%m-%d %H}:59:59,{v}")],
+    "end in a compound": ["Intervallende,kWh", *rows("{end},{v}")],
     "parts": ["Year,Month,Day,Hour,kWh", *rows("{t.year},{t.month},{t.day},{t.hour},{v}")],
     "range": ["period,kWh", *rows("{t:%d.%m.%Y %H:%M} - {end:%d.%m.%Y %H:%M},{v}")],
     "range of clocks": ["date,period,kWh", *rows("{t:%Y-%m-%d},{t:%H:%M}-{end:%H:%M},{v}")],
@@ -117,6 +125,11 @@ def test_rows_are_picked_by_the_start_of_a_cell(write):
     check(read_series(write("time,Register,kWh", *lines), where={"register": "offtake"}))
 
 
+def test_a_number_in_where_is_whole(write):
+    lines = *rows("{t},House 1,{v}"), *rows("{t},House 10,9")
+    check(read_series(write("time,meter,kWh", *lines), where={"meter": "House 1"}))
+
+
 def test_a_workbook_with_real_dates_and_a_sheet_of_notes(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "meter.xlsx"
     book.active.append(["Exported", datetime.date(2024, 4, 1)])
@@ -141,6 +154,10 @@ def test_a_workbook_with_real_dates_and_a_sheet_of_notes(tmp_path):
         ("price_eur_mwh", 0.02),
         ("$ per kWh", 20),
         ("gCO2eq/kWh", 0.02),
+        ("Price per kWh (p)", 0.2),
+        ("Preis (ct brutto/kWh)", 0.2),
+        ("grams CO2 per kWh", 0.02),
+        ("P_kWh", 20),
         ("P_kW", 10),
         ("Consumption (K Wh)", 20),
         ("KWH/hh", 20),

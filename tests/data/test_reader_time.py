@@ -65,8 +65,17 @@ def test_a_skipped_hour_that_is_empty_or_stands_for_the_next(write):
         check(read_series(write("t,kWh", *changed), timezone=BERLIN), times)
 
 
-def test_a_header_that_says_utc_is_believed(write):
-    path = write("Time (UTC),kWh", "2024-07-01 00:00,1", "2024-07-01 01:00,2")
+@pytest.mark.parametrize(
+    ("header", "zone"),
+    [
+        ("Time (UTC),kWh", ""),
+        ("UTCTime,kWh", ""),
+        ("# time in UTC\nt,kWh", ""),
+        ("t,zone,kWh", "UTC,"),
+    ],
+)
+def test_a_file_that_says_utc_is_believed(write, header, zone):
+    path = write(header, f"2024-07-01 00:00,{zone}1", f"2024-07-01 01:00,{zone}2")
     assert read_series(path, timezone=BERLIN).index[0].isoformat() == "2024-07-01T02:00:00+02:00"
 
 
@@ -152,3 +161,28 @@ def test_irregular_readings_with_a_dip(write):
 def test_regular_readings_keep_their_step(write):
     path = write("t,Wh", "2024-01-13 00:00,5000", "2024-01-13 00:15,5250", "2024-01-13 00:30,5750")
     assert read_series(path, cumulative=True).tolist() == [0.25, 0.5]
+
+
+@pytest.mark.parametrize("first", ["2024-03-30", "2024-10-26"])
+@pytest.mark.parametrize(("header", "step"), [("Hora", "1h"), ("Settlement Period", "30min")])
+def test_intervals_that_are_numbered_through_each_day(write, first, header, step):
+    end = pd.Timestamp(first) + pd.Timedelta(days=3)
+    times = pd.date_range(first, end, freq=step, tz=BERLIN, inclusive="left")
+    numbers = times.to_series().groupby(times.date).cumcount() + 1
+    lines = [f"{t:%d/%m/%Y};{number};{n + 1}" for n, (t, number) in enumerate(numbers.items())]
+    check(read_series(write(f"Date;{header};kWh", *lines), timezone=BERLIN), times)
+
+
+def test_a_typical_year_with_each_month_from_another_year(write):
+    days = pd.date_range("2001-01-31", "2001-03-01")
+    lines = [
+        f"{(2015, 2009, 2021)[t.month - 1]},{t.month},{t.day},{n + 1}" for n, t in enumerate(days)
+    ]
+    check(read_series(write("Year,Month,Day,kWh", *lines)), days)
+
+
+def test_a_running_total_that_is_read_as_intervals_gets_a_warning(write):
+    with pytest.warns(UserWarning, match="cumulative=True"):
+        read_series(
+            write("t,kWh", *(f"{t},{9000 + n}" for n, t in enumerate(night("2024-01-13", "5min"))))
+        )

@@ -63,6 +63,6 @@ def test_a_format_1_file_opens_whole():
     assert [p.tolist() for p in (world.tariff.sell, world.tariff.local, world.tariff.carbon)] == [
         [0.08],
         [0.15],
-        [0.3, 0.5],
+        [0.3] * 6,
     ]
     assert world.energy_generator == sg.RandomEnergyGenerator(0.1, 0.4, "current")

@@ -94,6 +94,18 @@ def test_a_year_from_july_wraps_around_and_splits(load, data):
     assert env.transition.after.row[0] // 7 % 4 == 2
 
 
+def test_a_winter_stays_whole_on_one_calendar(load, data):
+    data("meter.csv", "kWh", "2022-12-29", 5, "1D")
+    assert need(load('step = "1d"', "year = 2023", *HOME)) == [1, 2, 3, 4, 5]
+
+
+def test_a_list_follows_the_clock(load, data):
+    data("meter.csv", "kWh", "2023-06-03 22:00", 3)
+    assert load(f"tariff.buy = {list(range(24))}", *HOME).world.tariff.buy.tolist() == [22, 23, 0]
+    with pytest.raises(ValueError, match=r"tariff\.buy has 2 values.*midnight \(24\)"):
+        load("tariff.buy = [1, 2]", *HOME)
+
+
 def test_six_flow_rules_need_no_data_file(load):
     env = load(
         'rules = "limited-pool"',

@@ -27,7 +27,10 @@ def aligned(
             f"the times of {zoned[0]} have a UTC offset and those of {naive[0]} have none; "
             'set timezone, such as "Europe/Berlin"'
         )
-    zone = zones.zone_of(timezone or "UTC") if zoned else None
+    named = [reading.timezone for reading in readings.values() if reading.timezone]
+    zone = (
+        zones.zone_of(timezone or next((z for z in named if z != "UTC"), "UTC")) if zoned else None
+    )
     columns = {}
     for name, reading in readings.items():
         series = reading.series.tz_convert(zones.standard(zone, 2020)) if zone else reading.series
@@ -49,6 +52,15 @@ def aligned(
         raise ValueError(
             f"the series do not overlap by a whole step: {checks.listing(spans, 10)}. {advice}"
         )
+    length = pd.Timedelta(days=365 + table.index[0].is_leap_year)
+    breaks = np.flatnonzero(table.index.to_series().diff() > step)
+    if (
+        year and len(breaks) and table.index[-1] + step == table.index[0] + length
+    ):  # a winter stays whole
+        table.index = (pd.DatetimeIndex(table.index[: breaks[0]]) + length).append(
+            table.index[breaks[0] :]
+        )
+        table = table.sort_index()
     stretch = (table.index.to_series().diff() != step).cumsum().to_numpy()
     table = table.iloc[np.flatnonzero(stretch == np.bincount(stretch).argmax())]
     return table.tz_convert(zone) if zone else table

@@ -24,6 +24,8 @@ def days_of(
     """The distinct dates of a file, in its order, as days; and whether they lack a year."""
     orders = [True, False] if dayfirst is None else [dayfirst]
     fields = {first: np.array([_fields(text, first) for text in texts]) for first in orders}
+    for parts in fields.values():
+        _drop_typical_years(parts)
     readings = {first: _assembled(parts) for first, parts in fields.items()}
     valid = [first for first, days in readings.items() if not np.isnat(days).any()]
     if not valid:
@@ -49,7 +51,7 @@ def days_of(
         )
     days, yearless = readings[valid[0]], bool((fields[valid[0]][:, 0] == NO_YEAR).all())
     if yearless:
-        notes.append(f"the dates have no year, and are read as from {str(days.min())[:4]}")
+        notes.append(f"the dates name no one year, and are read as from {str(days.min())[:4]}")
     return days, yearless
 
 
@@ -68,6 +70,13 @@ def _fields(text: str, dayfirst: bool) -> tuple[int, int, int]:
     if len(numbers) > 2 and year < 100:
         year += 2000 if year < 70 else 1900
     return year, month, day
+
+
+def _drop_typical_years(fields: Ints) -> None:
+    """A typical year runs on from month to month, each taken from another year."""
+    year, month, day = fields.T
+    if len(set(year)) > 2 and (np.diff(month * 100 + day) > 0).all() and np.diff(month).max() == 1:
+        fields[:, 0] = NO_YEAR
 
 
 def _assembled(fields: Ints) -> Days:

@@ -52,11 +52,24 @@ def check_distinct(table: pd.DataFrame) -> None:
     """Refuse a time that stands twice."""
     if (twice := table.index.duplicated(keep=False)).any():
         (time, _), (first, second) = table.index[twice][:2], table["row"][twice].iloc[:2]
-        zone = "" if time.tzinfo else "If the clocks change there, pass timezone=. "
+        zone = (
+            "If the clocks change there, pass timezone=. "
+            if time.tzinfo is None
+            else _no_change(time)
+        )
+        if time.tz_localize(None) == time.tz_localize(None).normalize() and twice.mean() > 0.5:
+            zone = "No column with a time of day, such as 13:15, was found. "
         raise ValueError(
             f"rows {first} and {second} are duplicates, both for {time.isoformat()}. {zone}If the "
             "file holds several series, pick one with where=; otherwise remove one of the rows"
         )
+
+
+def _no_change(time: pd.Timestamp) -> str:
+    """Advice for a fault at a change of the clock, which the file's own clock may not make."""
+    if (time - 2 * HOUR).utcoffset() == (time + 2 * HOUR).utcoffset():
+        return ""
+    return 'If its clock has no summer time, pass a timezone such as "UTC" or "+01:00". '
 
 
 def regular(
@@ -76,8 +89,8 @@ def regular(
         zone = "timezone= if the clocks change there, or " * (first.tzinfo is None)
         raise ValueError(
             f"it has a gap at {gap.isoformat()}, {'at' if gap in table.index else 'after'} row "
-            f"{table['row'].loc[:gap].iloc[-1]} ({length - len(known):,} missing in all); "
-            f'pass {zone}fill="zero" or fill="interpolate"'
+            f"{table['row'].loc[:gap].iloc[-1]} ({length - len(known):,} missing in all). "
+            f'{_no_change(gap)}Pass {zone}fill="zero" or fill="interpolate"'
         )
     checks.size("the number of intervals", length, MAX_INTERVALS)
     values = table["value"].reindex(pd.date_range(first, periods=length, freq=written(step)))
@@ -118,13 +131,19 @@ def resampled(
     return pd.Series(result, pd.date_range(start, periods=len(result), freq=written(step)))
 
 
+def looks_cumulative(values: "pd.Series[float]") -> bool:
+    """Many values that only rise, and by little beside their size."""
+    rising = len(values) > 24 and values.is_monotonic_increasing
+    return bool(rising and values.iloc[0] > 100 * values.diff().mean() > 0)
+
+
 def from_readings(table: pd.DataFrame, step: pd.Timedelta, notes: list[str]) -> "pd.Series[float]":
     """The energy in each step, from a meter's running total in kWh."""
     readings, times = table["value"].to_numpy(), pd.DatetimeIndex(table.index)
     dips = np.maximum.accumulate(readings) - readings
-    tolerance = max(1.0, 0.02 * (readings[-1] - readings[0]))
-    if dips.max() > tolerance or readings[-1] < readings[0]:
-        at = int(np.argmax(dips > min(tolerance, dips.max() / 2)))
+    tolerance = np.minimum(max(1.0, 0.02 * (readings[-1] - readings[0])), readings + 0.01)
+    if (falls := (dips > tolerance) | ((dips > 0) & (readings[-1] < readings[0]))).any():
+        at = int(falls.argmax())
         raise ValueError(
             f"the reading falls by {dips[at]:g} kWh at row {table['row'].iloc[at]} "
             f"({times[at].isoformat()}). If the meter was reset, split the file there; if these "

@@ -4,15 +4,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 from smartgrid_pz.core import checks
 from smartgrid_pz.data.reader import units
+from smartgrid_pz.data.reader.headers import parts_in, with_time_of_day
 from smartgrid_pz.data.reader.patterns import (
     EPOCH,
     cleaned,
-    has_clock,
     is_clock,
     is_date,
     is_number,
@@ -20,13 +20,6 @@ from smartgrid_pz.data.reader.patterns import (
 from smartgrid_pz.data.reader.sheets import Sheet
 
 _SAMPLE = 300  # the rows that the layout is read from
-_PARTS = {
-    "year": r"year|yr|yyyy|jahr|ann[ée]e",
-    "month": r"month|mo|monat|mois",
-    "day": r"day|dy|tag|jour",
-    "hour": r"hours?|hr|he|hour[ _]?(ending|beginning|of day)|stunde|heure|hora|ora|uur",
-    "minute": r"minutes?|min",
-}
 Row = Sequence[str]
 
 
@@ -40,6 +33,7 @@ class Layout:
     time: dict[str, int]  # the columns of "date", "clock", "epoch", or the parts of a date
     sample: list[Row]
     width: int | None  # the number of cells in the header, if there is one
+    preamble: list[str]  # the rows above the data
 
     def name(self, column: int) -> str:
         """What to call a column. One without a header of its own goes by its place."""
@@ -51,6 +45,14 @@ class Layout:
     def cells(self, column: int) -> list[str]:
         """A column's filled cells in the sample."""
         return [cell for row in self.sample if (cell := _cell(row, column))]
+
+    @property
+    def time_title(self) -> str:
+        """The names of the time columns, and a zone that has a column beside them."""
+        beside = set(self.cells(max(self.time.values()) + 1))
+        return " ".join(
+            [*map(self.name, self.time.values()), *(beside if beside == {"UTC"} else ())]
+        )
 
     def find(self, wanted: str, argument: str, among: Iterable[int]) -> int:
         """The column with this header, or with a header that alone has this part."""
@@ -91,19 +93,10 @@ def find_layout(sheets: Sequence[Sheet]) -> Layout:
     return max(found, key=lambda layout: sum(any(map(is_number, row)) for row in layout.sample))
 
 
-def _parts(header: Row) -> dict[str, int]:
-    return {
-        part: column
-        for column, cell in reversed(list(enumerate(header)))
-        for part, pattern in _PARTS.items()
-        if re.fullmatch(pattern, cell, re.IGNORECASE)
-    }
-
-
 def _by_parts(rows: list[list[str]]) -> tuple[int, dict[str, int]] | None:
     """The first row of data and the time columns, where month and day have a column each."""
     for index, header in enumerate(rows):
-        if (parts := _parts(header)).keys() >= {"month", "day"}:
+        if (parts := parts_in(header)).keys() >= {"month", "day"}:
             for first, row in enumerate(rows[index + 1 :], index + 1):
                 if any(is_date(cell) and not cell.isdigit() for cell in row):
                     return None
@@ -143,7 +136,9 @@ def _cell(row: Row, column: int) -> str:
 
 
 def _first(row: Row, kind: str, fits: Callable[[str], object]) -> dict[str, int]:
-    return next(({kind: column} for column, cell in enumerate(row) if fits(cell)), {})
+    """The first cell that fits. Bare digits come last: a meter's number can look like a date."""
+    columns = [column for column, cell in enumerate(row) if fits(cell)]
+    return {kind: min(columns, key=lambda column: row[column].isdigit())} if columns else {}
 
 
 def _layout(sheet: Sheet, rows: list[list[str]], first: int, time: dict[str, int]) -> Layout:
@@ -157,16 +152,18 @@ def _layout(sheet: Sheet, rows: list[list[str]], first: int, time: dict[str, int
         tuple(unicodedata.normalize("NFC", cell) for cell in cells if cell) for cells in columns
     ]
     named = [column for column, header in enumerate(headers) if header]
-
-    if "date" in time:
-        dates = [_cell(row, time["date"]) for row in sample]
-        if any(has_clock(date) and not re.search(r"[ T]0?0:00(:00)?$", date) for date in dates):
-            time = {"date": time["date"]}
-        elif "clock" not in time:
-            parts = _parts([header[0] if header else "" for header in headers])
-            time = time | {part: parts[part] for part in ("hour", "minute") if part in parts}
-    return Layout(
-        sheet, first, headers, time, sample, named[-1] + 1 if named and named[-1] else None
+    width = named[-1] + 1 if named and named[-1] else None
+    layout = Layout(
+        sheet, first, headers, time, sample, width, [" ".join(row) for row in rows[:first]]
+    )
+    if "date" not in time:
+        return layout
+    every = range(len(headers))
+    return replace(
+        layout,
+        time=with_time_of_day(
+            time, [layout.name(c) for c in every], [layout.cells(c) for c in every]
+        ),
     )
 
 

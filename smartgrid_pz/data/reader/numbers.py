@@ -59,7 +59,9 @@ def _decimal_mark(text: str, separator: str | None) -> str | None:
             and re.search(rf"[{other}]\d{{3}}[{mark}]|[{other}]\d{{3}}[{other}]", text)
         ):
             return mark
-    if "," in text:
-        return "," if separator == ";" and "." not in text else None
-    # Among semicolons, 1.234 beside 987 is as likely a thousand as a decimal.
-    return None if separator == ";" and "." in text else "."
+    # Every mark is followed by three digits. Beside 987, 1.234 is as likely a thousand.
+    marks = set(text) & {".", ","}
+    if not marks or (marks == {"."} and separator in (",", None)):
+        return "."
+    usual = "," if separator == ";" else "."
+    return usual if marks == {usual} and not re.search(r"^-?\d\d+$", text, re.MULTILINE) else None

@@ -14,7 +14,7 @@ DATE = re.compile(
       | (?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])
       | \d\d?(?:st|nd|rd|th)?[-/.\ ]*{_MONTH}(?:[-/,\ ]*{_YEAR})?
       | {_MONTH}[-/\ ]*\d\d?(?:st|nd|rd|th)?(?:[-/,\ ]+\d{{4}})?
-      | \d\d?[-/]\d\d? | \d\d?\.\d\d?\.
+      | \d\d?[-/]\d\d? | \d\d?\.\d\d?\.(?!\d)
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -25,11 +25,12 @@ CLOCK = re.compile(
     (?P<hour>\d\d?) (?:[:.h]?(?P<minute>\d\d) (?:[:.]?(?P<second>\d\d(?:[.,]\d+)?))?)?
     \s*(?:(?P<half>[ap])\.?\ ?m\b\.?|h\b|uhr)?
     (?:\s*\(?(?P<utc>Z|UTC|GMT)\b\)?)?
-    (?:\s?(?P<sign>[-+])(?P<offset>\d\d?(?::?\d\d)?)(?![\d:./-]|\s*[ap]m))?
-    (?:\s*\(?(?!to\b|bis\b)[a-z]{3,5}\)?|\[[\w/+-]+\])?
+    (?:\s?(?P<sign>[-+])(?P<offset>\d\d?(?::?\d\d)?)(?![\d:./-]|\s*[ap]m)\)?)?
+    (?:\s*\(?(?!to\b|bis\b)[a-z]{3,5}\)?|\s\([a-z ]+\)|\[[\w/+-]+\])?
     (?P<range>\s*(?:[-\u2013\u2014/]|to|bis)\s*\w.*)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+MIDNIGHT = re.compile(r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)$", re.IGNORECASE)  # after a date
 EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
 _NUMBER = re.compile(
     r"[-+\u2212(]?[$€£]? ?-?[.,]?\d[\d.,'\u2019 ]*(?:e[-+]?\d+)?\)? ?\D{0,8}", re.I

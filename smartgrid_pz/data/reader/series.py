@@ -1,7 +1,7 @@
 """`read_series`, and the account of how it understood a file."""
 
 import datetime
-import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,15 +13,10 @@ import pandas as pd
 from smartgrid_pz.core import checks
 from smartgrid_pz.core.arrays import Bools, Floats
 from smartgrid_pz.core.files import FilePath
-from smartgrid_pz.data.reader import intervals, numbers, stamps, table, units, zones
+from smartgrid_pz.data.reader import headers, intervals, numbers, stamps, table, units, zones
 from smartgrid_pz.data.reader.layout import find_layout
 from smartgrid_pz.data.reader.sheets import sheets
 from smartgrid_pz.data.reader.stamps import Stamps
-
-_WORD = r"(?<![a-z])(?:{})(?![a-z])"
-_END = re.compile(_WORD.format("end|ending|ended|until|to|bis|ende|fin|tot|he"))
-_START = re.compile(_WORD.format("start|begin|beginning|from|von|van|début|debut"))
-_UTC = re.compile(_WORD.format("utc") + r"(?!\s*[-+]\s*0*[1-9])")
 
 
 def read_series(
@@ -72,7 +67,7 @@ class Reading:
         found_unit: The unit that it was read in.
         own_step: The file's step; None for irregular readings.
         span: The time that the file covers, which may begin and end inside a step.
-        gaps: The number of intervals that were filled.
+        gaps: The number of intervals that were filled, or that lie between two readings.
         notes: All that was inferred, mended or left out.
     """
 
@@ -140,13 +135,15 @@ class Reading:
         values, suffixes = numbers.parse(cells["value"], self.decimal, layout.sheet.separator)
         if np.isnan(values).all():
             raise ValueError(f"{self.header!r} has no values; pass column= with another")
+        if len({unit[:2] for suffix in suffixes for unit in units.found_in(suffix)}) > 1:
+            raise ValueError(
+                f"{self.header!r} mixes {' and '.join(sorted(suffixes))}; export it in one unit"
+            )
         beside = cells["unit"].unique() if "unit" in cells else []
         places = [suffixes, *([part] for part in reversed(layout.headers[column])), beside]
         self.found_unit = units.choose(self.unit, self.header, places)
 
-        title = " ".join(layout.name(column) for column in layout.time.values())
-        title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()
-        named_end = bool(_END.search(title)) and not _START.search(title)
+        named_end = headers.says_end(layout.time_title)
         if self.stamps is None and not shown.ranges and (named_end or shown.ends_at_24):
             self.stamps = "end"
             self.notes.append(
@@ -154,7 +151,9 @@ class Reading:
             )
         self._ends = self.stamps == "end" and not shown.ranges
         self._has_offsets = shown.times.tz is not None
-        times, keep = self._moments(shown, values, in_utc=bool(_UTC.search(title)))
+        times, keep = self._moments(
+            shown, values, headers.says_utc(layout.time_title, layout.preamble)
+        )
         found = pd.DataFrame({"value": values * self.found_unit.factor, "row": cells.index}, times)
         return found.loc[keep].sort_index(kind="stable")
 
@@ -163,13 +162,16 @@ class Reading:
     ) -> tuple[pd.DatetimeIndex, Bools]:
         times, keep, zone = shown.times, np.ones(len(values), dtype=np.bool_), self._zone
         usual = intervals.usual_step(times)
-        if not self.cumulative:  # loggers run a few seconds late
-            times = times.round("min" if usual.total_seconds() >= 120 else "s")
+        if not self.cumulative:  # loggers run a few seconds off, but 00:59:59 is within its hour
+            unit = "min" if usual.total_seconds() >= 120 else "s"
+            times = times.floor(unit) if (times.second == 59).all() else times.round(unit)
         if times.tz is None and in_utc:
             times = times.tz_localize("UTC")
-            self.notes.append("times are in UTC, by the header")
+            self.notes.append("times are in UTC, as the file says")
         elif times.tz is None and zone is not None:
             if not shown.yearless and usual < 24 * intervals.HOUR:
+                if shown.numbered_days is not None:
+                    times = zones.by_wall_clock(times, shown.numbered_days, zone)
                 return zones.localised(times, values, zone, self.notes)
             times = times.tz_localize(zones.standard(zone, times[0].year))
             self.notes.append("times are read as standard time, with no clock change")
@@ -190,13 +192,11 @@ class Reading:
         self.span = series.index[0], series.index[-1] + own
         if self.found_unit.kind == "power":
             series *= own / intervals.HOUR
-        elif (
-            not self.is_price
-            and len(series) > 24
-            and series.is_monotonic_increasing
-            and series.iloc[0] < series.iloc[-1]
-        ):
-            self.notes.append("the values only ever rise: for a running total, pass cumulative")
+        elif not self.is_price and intervals.looks_cumulative(series):
+            self.notes.append(
+                "the values only ever rise; for a running total, pass cumulative=True"
+            )
+            warnings.warn(f"{self.path}: {self.notes[-1]}", stacklevel=5)
         if self.step is None:
             return series
         return intervals.resampled(series, own, self.step, mean=self.is_price)
@@ -214,4 +214,7 @@ class Reading:
         if self.step is None and not even:
             raise ValueError('its readings are irregular; pass step=, such as step="1h"')
         self.span = found.index[0], found.index[-1]
-        return intervals.from_readings(found, self.step or own, self.notes)
+        step = self.step or own
+        series = intervals.from_readings(found, step, self.notes)
+        self.gaps = int(np.ceil(distances * (own / step) - 1).sum())
+        return series

@@ -9,7 +9,7 @@ import pandas as pd
 
 from smartgrid_pz.core.arrays import Floats, Ints
 from smartgrid_pz.data.reader.dates import days_of
-from smartgrid_pz.data.reader.patterns import CLOCK, DATE, EPOCH
+from smartgrid_pz.data.reader.patterns import CLOCK, DATE, EPOCH, MIDNIGHT
 
 _DAY = 86_400  # seconds
 
@@ -22,6 +22,7 @@ class Stamps(NamedTuple):
     yearless: bool = False
     ends_at_24: bool = False  # days run up to 24:00, and have no 00:00
     ranges: bool = False
+    numbered_days: pd.DatetimeIndex | None = None  # each row's date, if a day's rows count from 1
 
 
 def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamps:
@@ -32,7 +33,7 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
         milliseconds = np.where(count > 1e11, count, count * 1000).round().astype("datetime64[ms]")
         return Stamps(cells, pd.DatetimeIndex(milliseconds, tz="UTC"))
 
-    written = _written(cells)
+    written, numbered = _written(cells)
     dates, clocks = _split(written.tolist())
     clock_codes, distinct = pd.factorize(np.array(clocks, dtype=object))
     read = np.array([_clock(text) for text in distinct])
@@ -41,6 +42,8 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
     timed = ~np.isnan(read[clock_codes, 0])
     cells = _timed(cells, written, timed)
     seconds, offsets, ranges = read[clock_codes[timed]].T
+    if numbered is not None:
+        seconds = numbered[timed]
 
     codes, texts = pd.factorize(np.array(dates, dtype=object)[timed])
     rows = cells.index
@@ -53,14 +56,10 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
     )
     midnights = days[codes].astype("datetime64[s]").astype(np.int64)
     if np.sign(np.diff(midnights + seconds)).sum() < 0:
-        cells, midnights, seconds, offsets = (
-            cells[::-1],
-            midnights[::-1],
-            seconds[::-1],
-            offsets[::-1],
-        )
+        cells, midnights = cells[::-1], midnights[::-1]
+        seconds, offsets = seconds[::-1], offsets[::-1]
     seconds = _with_closing_midnights(midnights, seconds)
-    ends_at_24 = bool(seconds.max() == _DAY and seconds.min() > 0)
+    ends_at_24 = bool(seconds.max() >= _DAY and seconds.min() > 0)
 
     given = ~np.isnan(offsets)
     if given.any() and not given.all():
@@ -71,11 +70,12 @@ def parse(cells: pd.DataFrame, dayfirst: bool | None, notes: list[str]) -> Stamp
         ((midnights + seconds - np.nan_to_num(offsets)) * 1000).round().astype("datetime64[ms]")
     )
     times = pd.DatetimeIndex(moments, tz="UTC" if given.any() else None)
-    return Stamps(cells, times, yearless, ends_at_24, bool(ranges.all()))
+    own_days = None if numbered is None else pd.DatetimeIndex(midnights.astype("datetime64[s]"))
+    return Stamps(cells, times, yearless, ends_at_24, bool(ranges.all()), own_days)
 
 
-def _written(cells: pd.DataFrame) -> "pd.Series[str]":
-    """Each row's date and clock time as one text."""
+def _written(cells: pd.DataFrame) -> tuple["pd.Series[str]", Floats | None]:
+    """Each row's date and clock time as one text; and the seconds of `_numbered`, if any."""
     parts = cells.columns.intersection(["year", "month", "day", "hour", "minute"])
     cells = cells.copy()
     for part in parts:
@@ -87,17 +87,33 @@ def _written(cells: pd.DataFrame) -> "pd.Series[str]":
         date = cells["date"]
     else:
         date = cells["day"] + "." + cells["month"] + "." + cells.get("year", "")
+    numbered = _numbered(cells["hour"]) if "hour" in cells and "minute" not in cells else None
     if "clock" in cells:
         clock = cells["clock"]
-    elif "hour" in cells:
+    elif "hour" not in cells:
+        return date, None
+    elif numbered is None:
         clock = cells["hour"] + ":" + cells.get("minute", "00")
     else:
-        return date
+        clock = pd.Series(np.where(np.isnan(numbered), "", "00:00"), cells.index, object)
+    if "half" in cells:
+        clock = clock + cells["half"]
     # A date may be written only on its day's first row, or with a midnight of its own.
-    days = {text: re.sub(r"[ T]0?0:00(:00)?$", "", text) or None for text in date.unique()}
-    date = date.map(days).astype(object)
+    date = date.map({text: MIDNIGHT.sub("", text) or None for text in date.unique()}).astype(object)
     date = date.where(date.notna() | (clock == ""), date.ffill()).fillna("").astype(object)
-    return date + " " + clock.where(clock != "", "?")
+    return date + " " + clock.where(clock != "", "?"), None if "clock" in cells else numbered
+
+
+def _numbered(cells: "pd.Series[str]") -> Floats | None:
+    """The seconds to each interval's end, where a day's intervals count from 1 to 24, 48 or 96,
+    or to an hour more or less when the clocks change."""
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)
+    if np.nanmin(numbers) < 1 or (most := np.nanmax(numbers)) < 24:
+        return None
+    per_day = next((count for count in (24, 48, 96) if count <= most <= count * 25 / 24), None)
+    if per_day is None:
+        raise ValueError(f"a day's rows count up to {most:g}; only 24, 48 and 96 to a day are read")
+    return numbers * (_DAY / per_day)
 
 
 def _split(texts: list[str]) -> tuple[list[str], list[str]]:

@@ -82,7 +82,10 @@ def read_cells(layout: Layout, value: int, where: Mapping[str, str]) -> pd.DataF
 
     for column, text in filters.items():
         found, start = cells.pop(f"where {column}"), cleaned(str(text)).casefold()
-        kept = [cell for cell in found.unique() if cell.casefold().startswith(start)]
+        whole_number = r"(?!\d)" if start[-1:].isdigit() else ""  # "House 1" is not "House 10"
+        kept = [
+            c for c in found.unique() if re.match(re.escape(start) + whole_number, c.casefold())
+        ]
         if not kept:
             options = checks.listing([repr(cell) for cell in found.unique() if cell], 10)
             raise ValueError(

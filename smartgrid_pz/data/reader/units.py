@@ -4,23 +4,27 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+_CENTS = (
+    r"cts?€?|c[ée]ntimos|(?:€|euro?)?\ ?cents?|centimes|€\ ?ct|c€|¢|pence|[øöo]re|rp|rappen|snt|gr"
+)
+_GRAMS = r"g(?:rams?)?[ _]?(?:of\ )?co[2₂]\w*"
 _UNIT = re.compile(
-    r"""
-    (?: (?: (?<![^\W_])(?P<cents>cts?|(?:€|euro?)?\ ?cents?|€\ ?ct|c€?|¢|p|pence|[øöo]re|rp|gr)
-          | (?<![^\W_])(?P<kilo>k)?(?P<grams>g)[ _]?(?:co[2₂]\w*)?
+    rf"""
+    (?: (?: (?<![^\W_]) (?: (?P<cents>{_CENTS}|[cp](?!_)) | (?P<grams>{_GRAMS}|g(?!_)) )
           | [$€£¥₹] | eur|euros?|usd|gbp|chf|dkk|nok|sek|pln|czk|aud|cad|kr|zł|kč
-          | (?<![a-z])(?-i:[A-Z]{3})(?!_)
-        ) \.? (?P<per>\ ?/\ ?|[ _]per[ _]|_)
-      | (?P<slash>(?<![^\W\d]{4})(?<![^\W\d]{4}\ )/\ ?)  # but "Energy / kWh" is energy
-      | (?P<each>per[ _])
+          | kg(?:\ ?co[2₂]\w*)? | (?<![a-z])(?-i:[A-Z]{{3}})(?!_)
+        ) \.? (?P<money>\ ?/\ ?|[ _](?:per|pro|je|par)[ _]|_)
+      | (?<![^\W_])(?P<each>(?:per|pro|je|par)[ _])
+      | (?P<slash>/\ ?)
       | (?<![^\W\d_])
     )
-    (?:(?P<prefix>k|m|g|kilo|mega)[ _-]?)? (?:watts?|w)
-    (?P<hours>[ _·-]?(?:hours?|h))? (?![^\W\d_]|/m)
+    (?:(?P<prefix>k|m|g|kilo|mega)[ _-]?)? (?:watts?|w) (?P<hours>[ _·-]?(?:hours?|hs?))?
+    (?![^\W\d_]|/m)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_PRICE = re.compile(r"price|preis|prix|prijs|precio|tariff? rate|unit rate", re.IGNORECASE)
+_ANY_CENTS = re.compile(rf"(?<![^\W_])(?:{_CENTS})(?![^\W_])|\([cp]\b", re.IGNORECASE)
+_PRICE = re.compile(r"price|preis|prix|prijs|pris|precio|rate\b", re.IGNORECASE)
 _IN_KILO = {"": 1e-3, "k": 1.0, "m": 1e3, "g": 1e6}
 
 
@@ -32,24 +36,28 @@ class Unit(NamedTuple):
 
 def found_in(text: str) -> list[Unit]:
     """The different units that a header or a cell names."""
-    units = {}
-    for match in _UNIT.finditer(text):
-        prefix = (match["prefix"] or "")[:1].lower()
-        size = _IN_KILO[prefix]
-        lone_letter = match["per"] == "_" and len(match["cents"] or match["grams"] or "") == 1
-        if not match["hours"]:
-            unit = Unit("power", size, text[match.start("prefix") : match.end()] if prefix else "W")
-        elif (match["per"] and not lone_letter) or match["each"] or _PRICE.search(text):
-            share = (
-                0.01 if match["cents"] else 0.001 if match["grams"] and not match["kilo"] else 1.0
-            )
-            unit = Unit("price", share / size, match[0])
-        elif match["slash"]:
-            continue  # something per kWh, but what?
-        else:
-            unit = Unit("energy", size, match[0])
-        units[unit[:2]] = unit
-    return list(units.values())
+    units = (_unit(match, text) for match in _UNIT.finditer(text))
+    return list({unit[:2]: unit for unit in units if unit}.values())
+
+
+def _unit(match: re.Match[str], text: str) -> Unit | None:
+    size, name = _IN_KILO[(match["prefix"] or "")[:1].lower()], match[0].lstrip("/ ")
+    if not match["hours"]:
+        return None if name == "mW" else Unit("power", size, name)  # milli, or mega?
+    if match["money"]:
+        return Unit(
+            "price", (0.01 if match["cents"] else 0.001 if match["grams"] else 1) / size, name
+        )
+    if _ANY_CENTS.search(text) and (match["each"] or match["slash"] or _PRICE.search(text)):
+        return Unit("price", 0.01 / size, f"cents per {name.split()[-1]}")
+    if match["slash"]:  # "Energy / kWh" is energy, but what is xy/kWh?
+        named = re.search(r"[^\W\d]{4} ?$", text[: match.start()]) and not _PRICE.search(text)
+        return Unit("energy", size, name) if named else None
+    return (
+        Unit("price", 1 / size, name)
+        if match["each"] or _PRICE.search(text)
+        else Unit("energy", size, name)
+    )
 
 
 def is_bare(cell: str) -> bool:

@@ -18,7 +18,9 @@ def zone_of(name: Any) -> datetime.tzinfo:
     except (KeyError, ValueError, OSError, IndexError):
         zone = None
     if zone is None:
-        raise ValueError(f'unknown timezone {name!r}; give a name such as "Europe/Berlin" or "UTC"')
+        raise ValueError(
+            f'unknown timezone {name!r}; give one such as "Europe/Berlin", "UTC" or "+01:00"'
+        )
     return zone
 
 
@@ -26,6 +28,18 @@ def standard(zone: datetime.tzinfo, year: int) -> datetime.tzinfo:
     """The zone without its summer time."""
     offsets = (pd.Timestamp(year, month, 15, tz=zone).utcoffset() for month in (1, 7))
     return datetime.timezone(min(offset or datetime.timedelta() for offset in offsets))
+
+
+def by_wall_clock(
+    times: pd.DatetimeIndex, days: pd.DatetimeIndex, zone: datetime.tzinfo
+) -> pd.DatetimeIndex:
+    """Wall times for the ends of numbered intervals. A day that is numbered through to its true
+    length, such as 23 or 25 hours, counts the time since its midnight."""
+    first = np.ones(len(days), dtype=np.bool_)
+    start, end = (d.tz_localize(zone, first, "shift_forward") for d in (days, days + 24 * _HOUR))
+    elapsed = times - days
+    through = pd.Series(elapsed).groupby(days).transform("max") == pd.Series(end - start)
+    return times.where(~through.to_numpy(), (start + elapsed).tz_localize(None))
 
 
 def localised(
