@@ -22,7 +22,7 @@ def optimum(env: AnyEnv) -> Plan:
         raise RuntimeError("optimum needs a running episode: call reset() first")
     simulation, site = building.building_simulation, building._task.site
     rows = simulation.start_index + np.arange(simulation.step_count, building.max_timesteps)
-    net = site.load[rows] - site.generation(simulation._key, rows)
+    net = site.net_load(simulation._key, rows)
     charge = simulation.battery.state_of_charge
     return _plan(building, charge, net, site.price[rows], site.sell_price[rows])
 

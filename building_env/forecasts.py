@@ -62,7 +62,9 @@ class Forecasts:
     def observe(self, keys: Keys, rows: Ints, charge: Floats) -> Observations:
         """(B, F) for B episodes, each at its row and with its charge."""
         table = self.table
-        observations = self._compose(keys, rows) if table is None else table.take(rows, axis=0)
+        observations = (
+            self._compose(keys, rows) if table is None else table.take(rows, axis=0, mode="clip")
+        )
         observations[:, 0] = charge * self.per_kwh
         return observations
 

@@ -79,7 +79,7 @@ class BuildingSimulation:
         self._key = new_keys(None)  # of the plant's random numbers
         self._release: Callable[[], None] | None = None  # asks the env that holds it to let go
         # Plain floats, since NumPy calls on single numbers would take most of a step.
-        self._rows = np.stack([site.load - site.solar, site.price, site.sell_price], 1).tolist()
+        self._rows = np.stack([site.net, site.price, site.sell_price], 1).tolist()
 
     @classmethod
     def from_profile(
@@ -139,7 +139,7 @@ class BuildingSimulation:
             raise RuntimeError(f"row {row} is past the data's {site.length} rows: call reset()")
         net, price, sell_price = self._rows[row]
         if site.plant is not None:
-            net = float(site.load[row] - site.generation(self._key, np.array([row]))[0])
+            net = site.net_load(self._key, np.array([row])).item()
         bank = battery._bank
         flow, charge = exchange(bank, battery._charge, action * bank.full_flow, smaller, larger)
         consumption, cost = bill(net, flow, price, sell_price, site.cycle_cost, larger)

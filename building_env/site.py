@@ -29,6 +29,7 @@ class Site:
             read_only(np.broadcast_to(values, self.length).copy()) for values in series.values()
         )
         self.plant = None if generator is None else Plant(generator, float(self.load.max()))
+        self.net = read_only(self.load - self.solar)
         self.cycle_cost = checks.number("cycle_cost", cycle_cost)
 
     def generation(self, keys: Keys, rows: Ints) -> Floats:
@@ -38,6 +39,12 @@ class Site:
         draws = uniform(keys, 1 + rows).ravel()
         output = self.plant.output(self.load[rows].ravel(), rows.ravel(), draws)
         return self.solar[rows] + output.reshape(rows.shape)
+
+    def net_load(self, keys: Keys, rows: Ints) -> Floats:
+        """The load less all generation."""
+        return (
+            self.net[rows] if self.plant is None else self.load[rows] - self.generation(keys, rows)
+        )
 
 
 def bill(

@@ -79,9 +79,11 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         task, site, ended = self._task, self._task.site, self._ended
         bank: Any = self._battery._bank
         flow, charge = exchange(bank, self._charge, self._shares(actions) * bank.full_flow)
-        rows = self._rows - ended  # an ended env may stand past the last row; it plays in vain
+        restarting = np.count_nonzero(ended)
+        # An ended env may stand past the last row. It plays the one before, in vain.
+        rows = self._rows - ended if restarting else self._rows
         price = site.price[rows]
-        net = site.load[rows] - site.generation(self._keys, rows)
+        net = site.net_load(self._keys, rows)
         consumption, cost = bill(
             net, flow, price, site.sell_price[rows], site.cycle_cost, np.maximum
         )
@@ -91,7 +93,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             rewards = task.other_reward(self._keys, rows, flow, charge, consumption, price, cost)
 
         self._rows, self._charge = rows + 1, charge
-        if ended.any():
+        if restarting:
             self._restart(ended, next_keys(self._keys))
             rewards[ended] = consumption[ended] = price[ended] = 0
         self._ended = self._rows >= self._last_rows
@@ -111,6 +113,6 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         if array is None or array.shape not in (shape, shape[:1]):
             found = type(actions).__name__ if array is None else array.shape
             raise ValueError(f"actions must be numbers of shape {shape}, not {found}")
-        if not (finite := np.isfinite(array)).all():
+        if np.count_nonzero(finite := np.isfinite(array)) < array.size:
             raise ValueError(f"the action of env {finite.argmin()} is NaN or infinity")
-        return np.maximum(np.minimum(array.ravel().astype(np.float64), 1.0), -1.0)
+        return array.ravel().astype(np.float64).clip(-1.0, 1.0)
