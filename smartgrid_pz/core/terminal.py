@@ -1,5 +1,7 @@
 """What both command lines share. Importing this module loads typer and rich."""
 
+import io
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,8 +21,14 @@ def application(summary: str) -> typer.Typer:
     app = typer.Typer(
         help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    app.callback()(lambda: None)
+    app.callback()(_print_anything)
     return app
+
+
+def _print_anything() -> None:
+    # A terminal that lacks a character of a user's header shows a question mark.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 @contextmanager

@@ -90,7 +90,7 @@ class Battery(_Table):
 
 
 class Building(_Table):
-    name: str
+    name: str = Field(min_length=1)
     need: Series
     count: int = Field(1, ge=1, le=checks.MAX_AGENTS)
     production: Series | None = None
