@@ -48,6 +48,7 @@ if __name__ == "__main__":
             "`torchrl.vec_env`": torchrl_stepper(torchrl.vec_env("commons", WORLDS)),
             "`PettingZooWrapper`": torchrl_stepper(SerialEnv(WORLDS, wrapped)),
         },
+        rounds=7,
         seconds=1,
     )
     rates = [(name, WORLDS * AGENTS / value) for name, value in seconds.items()]

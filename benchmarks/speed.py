@@ -169,7 +169,7 @@ def optima():
         env.reset(seed=0)
         began = time.perf_counter()
         optimum(env)
-        rows.append([name, f"{time.perf_counter() - began:.2f}"])
+        rows.append([name, f"{time.perf_counter() - began:.3f}"])
     print_table(["Optimum", "Seconds"], rows)
 
 

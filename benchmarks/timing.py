@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 
 
-def seconds_per_call(contenders, rounds=7, seconds=0.3):
+def seconds_per_call(contenders, rounds=31, seconds=0.1):
     """Each function's median over the rounds."""
     samples = {name: [] for name in contenders}
     for _ in range(rounds):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from smartgrid_pz.core import checks
@@ -94,6 +95,12 @@ class Plant:
         low, high = self.generator.bounds(max_need)
         self.low = checks.number(f"the lower bound of {self._source}", low)
         self.high = checks.number(f"the upper bound of {self._source}", high, self.low)
+
+    def level(self, output: Floats) -> Floats:
+        """The output between the bounds, from 0 to 1; where those are equal, 1 unless it is 0."""
+        if self.low == self.high:
+            return np.sign(output)
+        return ((output - self.low) / (self.high - self.low)).clip(0, 1)
 
     def output(self, need: Floats, row: Ints, draw: Floats) -> Floats:
         """kWh in one step of each world, (B,)."""

@@ -19,7 +19,7 @@ def comfort(t: Transition) -> Floats:
 def payoff(t: Transition) -> Floats:
     """The payoff between its limits. Without limits, a day's mean bill ahead reads 0.75."""
     if (limit := t.grid.tariff.payoff_limit) is not None:
-        return 0.5 + t.payoff / (2 * limit)
+        return (t.after.payoff + limit) / (2 * limit)
     days = t.payoff * t.grid.per_mean_bill * (t.grid.calendar.step_hours / 24)
     return 0.5 + 0.5 * ratio(days, 1 + np.abs(days))
 
@@ -30,11 +30,8 @@ def hour(t: Transition) -> Floats:
 
 
 def available_energy(t: Transition) -> Floats:
-    """The coming pool between the generator's bounds; where those are equal, 1 unless empty."""
-    low, high = t.grid.plant.low, t.grid.plant.high
-    if low == high:
-        return np.sign(t.after.pool)
-    return np.minimum(positive(t.after.pool - low) / (high - low), 1.0)
+    """The coming pool between the generator's bounds."""
+    return t.after.pool_level
 
 
 def equity(t: Transition) -> Floats:

@@ -72,7 +72,7 @@ def _switch(
 ) -> Floats:
     """`early` before a step and `late` from it on. A phase that no world is in costs nothing."""
     if len(t.pool) == 1:
-        return late(t) if t.after.step[0] >= step else early(t)
+        return late(t) if t.after.step.item() >= step else early(t)
     is_late = t.after.step >= step
     late_worlds = np.count_nonzero(is_late)
     if late_worlds in (0, len(is_late)):

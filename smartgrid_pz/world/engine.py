@@ -80,8 +80,8 @@ class Engine:
 
     def _state(self, given: Given, keys: Keys, storage: Floats, payoff: Floats) -> State:
         if self.rules.stores_production:
-            storage = np.minimum(storage + given.production, self.grid.battery.capacity)
-        return State._make((*given, keys, storage, payoff))
+            storage = np.minimum(storage + given.production, self.grid.battery.capacity[None])
+        return State(*given, keys, storage, payoff)
 
 
 def merged(mask: Bools, chosen: Transition, others: Transition) -> Transition:

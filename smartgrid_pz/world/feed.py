@@ -1,6 +1,6 @@
 """All that a step faces and no action changes: the series, the prices and the plant's output."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from smartgrid_pz.core.streams import Keys, uniform
 from smartgrid_pz.world.grid import Grid
 from smartgrid_pz.world.records import State
 
-_BLOCK_STEPS, _BLOCK_VALUES = 56, 2**15
+_BLOCK_STEPS, _BLOCK_VALUES = 168, 2**15
 
 
 class Given(NamedTuple):
@@ -22,6 +22,7 @@ class Given(NamedTuple):
     need: Floats
     production: Floats
     pool: Floats
+    pool_level: Floats
     buy_price: Floats
     sell_price: Floats
     position: Ints
@@ -34,8 +35,11 @@ def read(grid: Grid, keys: Keys, position: Ints, step: Ints) -> Given:
     pool = grid.plant.output(total(need), row, uniform(keys, step + 1))
     buy, sell = wrapped(grid.tariff.buy, row), wrapped(grid.tariff.sell, row)
     weekday, hour = np.divmod(grid.calendar.hour_of_week(row), 24)
-    fields: tuple[Any, ...] = step, row, hour, weekday, need, production, pool, buy, sell, position
-    return Given(*map(read_only, fields))
+    level = grid.plant.level(pool)
+    given = Given(step, row, hour, weekday, need, production, pool, level, buy, sell, position)
+    for values in given:
+        read_only(values)
+    return given
 
 
 class Feed:

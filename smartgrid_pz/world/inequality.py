@@ -25,8 +25,8 @@ def hoover_without_each(values: Floats, ranked: Floats) -> Floats:
     others = prefix[:, -1:] - values
     mean = others / (agents - 1.0)
     below = _count_below(ranked, mean)
-    rows = np.arange(0, prefix.size, agents + 1)[:, None]
-    shortfall = below * mean - prefix.take(below + rows)
+    places = below if worlds == 1 else below + np.arange(0, prefix.size, agents + 1)[:, None]
+    shortfall = below * mean - prefix.take(places)
     return share(positive(shortfall - positive(mean - values)), others)
 
 

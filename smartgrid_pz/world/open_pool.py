@@ -34,7 +34,7 @@ class OpenPool(Rules):
             want.sell_energy,
             want.storage_consumption,
             want.give_energy,
-            grid.battery.capacity,
+            grid.battery.capacity[None],
         )
         own_use = own_use + overflow
         return Outcome(

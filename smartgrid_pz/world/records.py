@@ -38,6 +38,7 @@ class State(NamedTuple):
     need: Floats  # (B, N)
     production: Floats  # (B, N)
     pool: Floats  # (B,) the plant's output
+    pool_level: Floats  # (B,) the same between its bounds, from 0 to 1
     buy_price: Floats  # (B,)
     sell_price: Floats  # (B,)
     position: Ints  # (B,) in the calendar

@@ -112,7 +112,7 @@ class Transition:
     @_Derived
     def fill(self) -> Floats:
         """`storage` as a share of capacity."""
-        return self.storage * self.grid.per_capacity
+        return self.after.storage * self.grid.per_capacity[None]
 
     @_Derived
     def carbon(self) -> Floats:

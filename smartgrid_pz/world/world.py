@@ -117,8 +117,8 @@ class World:
     @available_energy.setter
     def available_energy(self, energy: float) -> None:
         pool = read_only(np.array([checks.number("available_energy", energy)]))
-        now = self._single().now
-        self._engine.latest = replace(now, after=now.after._replace(pool=pool))
+        now, level = self._single().now, read_only(self._engine.grid.plant.level(pool))
+        self._engine.latest = replace(now, after=now.after._replace(pool=pool, pool_level=level))
 
     @property
     def energy_generator(self) -> EnergyGenerator:
