@@ -5,6 +5,7 @@ import pytest
 from tests.examples import PAGES, run_page
 
 
+@pytest.mark.filterwarnings("ignore:Couldn't detect a suitable IP address")  # Dask, isolated
 @pytest.mark.parametrize("extra", ["sb3", "torchrl", "dask", "benchmarl", "rllib"])
 def test_the_examples_run(extra, isolated, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
