@@ -1,4 +1,4 @@
-"""RLlib: a multi-agent env, which importing this module registers under `ENV_NAME`.
+"""RLlib: a multi-agent env, registered under `ENV_NAME`.
 
 Its `env_config` takes the arguments of `parallel_env`.
 """
@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from smartgrid_pz.core.arrays import Floats, Observations
@@ -19,11 +20,13 @@ with needing("rllib"):
     import torch
     from ray.rllib.env.multi_agent_env import MultiAgentEnv
     from ray.rllib.utils.spaces.space_utils import unsquash_action
-    from ray.tune.registry import register_env
 
 __all__ = ["ENV_NAME", "multi_agent_env", "policy"]
 
-ENV_NAME = "smartgrid"
+# A Gymnasium id that names this module, so that any process can find it. An entry in Ray's own
+# registry would be gone after `ray.shutdown()`.
+_ID = "SmartGridAgents-v0"
+ENV_NAME = f"{__name__}:{_ID}"
 
 
 class _Agents(MultiAgentEnv):
@@ -100,4 +103,6 @@ def policy(algorithm: Any) -> Policy:
     return _Modules(algorithm)
 
 
-register_env(ENV_NAME, multi_agent_env)
+gymnasium.register(
+    _ID, lambda **config: multi_agent_env(config), order_enforce=False, disable_env_checker=True
+)

@@ -14,9 +14,11 @@ def test_the_env_keeps_its_order_truncates_and_renders():
     assert "school_0" in env.render()
 
 
-def test_remote_runners_train_a_policy_for_evaluate(isolated, script, monkeypatch):
+def test_remote_runners_train_a_policy_after_a_restart_of_ray(isolated, script, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    ray.init(address="local", num_cpus=2, include_dashboard=False, object_store_memory=200 * 2**20)
+    for _ in range(2):
+        ray.shutdown()
+        ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=200 * 2**20)
     try:
         algorithm = script("train_rllib").train("commons", iterations=2, runners=1, seed=0)
         assert algorithm.env_runner_group.num_healthy_remote_workers() == 1
