@@ -142,7 +142,7 @@ def headline_table(*names):
     for name in names:
         scores = sg.published(name).summary()["score"]
         best = {"The best rule of thumb": scores.filter(HEURISTICS).max()}
-        found = best | {label: scores.get(policy, np.nan) for label, policy in rows.items()}
+        found = best | {label: scores[policy] for label, policy in rows.items()}
         columns[f"[`{name}`](docs/{name}.md)"] = {k: f"{score:.2f}" for k, score in found.items()}
     return _table(columns)
 

@@ -67,4 +67,4 @@ def _is_worth_a_preview(params: Params, inputs: Inputs, observer: Observer) -> b
     steps, worlds, agents = inputs.need.shape
     prices_ahead = 36 / params.step_hours
     values: float = steps * worlds * (agents * len(observer.names) + prices_ahead)
-    return len(inputs.need) >= _FEWEST_PREVIEWED and values <= _MOST_PREVIEWED
+    return steps >= _FEWEST_PREVIEWED and values <= _MOST_PREVIEWED

@@ -16,6 +16,7 @@ from smartgrid_pz.model import step as model
 from smartgrid_pz.model.actions import ENERGY
 from smartgrid_pz.model.params import Params
 from smartgrid_pz.model.records import Inputs, State
+from smartgrid_pz.model.siting import voltage_coupling
 from smartgrid_pz.model.transition import Transition, merge, with_params
 from smartgrid_pz.observations.observer import Observer, Selection
 from smartgrid_pz.policies.action_checks import all_actions, all_picks
@@ -222,14 +223,14 @@ class Task:
         each_alone = np.eye(len(params.names))[self.learners]
         if params.wiring is None:
             return np.zeros((worlds, len(self.learners), len(self.learners)))
-        drops = [params.wiring.coupling(np.tile(kw, (worlds, 1))).T for kw in each_alone]
+        drops = [voltage_coupling(params.wiring, np.tile(kw, (worlds, 1))).T for kw in each_alone]
         return np.stack(drops, axis=-1)[:, self.learners]
 
     def own_coupling(self, params: Params, xp: Any = np) -> Floats:
         """(n, n), between the learners of one case. Without a network, it is 0."""
         one_each = xp.eye(len(params.names))
         found: Floats = (
-            params.wiring.coupling(one_each) if params.wiring else xp.zeros_like(one_each)
+            voltage_coupling(params.wiring, one_each) if params.wiring else xp.zeros_like(one_each)
         )
         return found[self.learners][:, self.learners]
 

@@ -86,7 +86,7 @@ class Tally:
             terms["dimmed"] = t.dimmed
             terms["overload"] = total(flow.excess) * t.step_hours
             terms["overloaded"] = (flow.margin.max(axis=1) > _NOTICEABLE).astype(np.float64)
-            terms["losses"] = wiring.losses(flow) * t.step_hours
+            terms["losses"] = t.wire_losses
             terms["unconverged"] = (~flow.converged).astype(np.float64)
             peaks["loading"] = flow.loading.max(axis=1)
             peaks["voltage"] = flow.voltage.max(axis=1)

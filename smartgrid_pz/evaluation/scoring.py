@@ -33,10 +33,9 @@ from smartgrid_pz.scenarios.suite import Suite
 from smartgrid_pz.specs.operator import operator_name
 
 Methods = Policies | Mapping[str, Entry | Sequence[Entry]]  # in a dict, a list is a method's runs
-_NETWORK_GAP = 0.01  # its tangents always leave a small one
-
-
-_SMALL_GAP = 0.02  # which the caption states, and which is worth no warning
+# An optimum's open gap, as a share of the saving. On a network, its tangents always leave one.
+_STATED_GAP = 0.01  # above this, a caption states that of a network
+_WARNED_GAP = 0.02  # from this on, any gap is worth a warning too
 
 
 class Caveat(UserWarning):
@@ -139,7 +138,7 @@ class Contest:
             raise
         result = so_far()
         setting = result.setting
-        if setting.open_gap < _SMALL_GAP:
+        if setting.open_gap < _WARNED_GAP:
             setting = dataclasses.replace(setting, open_gap=0.0)
         caveats = setting.caveats(result.episodes)
         if caveats:
@@ -321,4 +320,4 @@ def _open_gap(reference: Run, optimum: _Optimum | None, has_network: bool) -> fl
     if gap <= 1e-3 or possible <= 0:
         return 0.0
     share = gap / possible
-    return share if share > (_NETWORK_GAP if has_network else GAP) else 0.0
+    return share if share > (_STATED_GAP if has_network else GAP) else 0.0

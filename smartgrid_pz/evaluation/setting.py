@@ -176,7 +176,7 @@ class Setting:
             failed = with_row_names(episodes[episodes["unconverged"] > 0])
             sentences.append(
                 f"In {counted(int(failed['unconverged'].sum()), 'step')} of "
-                f"{' and '.join(failed['policy'].unique())}, the load was so high that there is "
+                f"{listing(failed['policy'].unique())}, the load was so high that there is "
                 "no power flow. Those episodes have an extrapolated overload, and no voltage, "
                 "loading or losses."
             )

@@ -335,15 +335,15 @@ class Transition:
     # devices use up, `exported`, `lost` and `curtailed` go out. The difference is the change in the
     # levels of the devices that can feed back.
 
-    @property
-    def _wire_losses(self) -> Floats | float:
+    @cached_property
+    def wire_losses(self) -> Floats | float:
         if self.params.wiring is None or self.network_state is None:
             return 0.0
         return self.params.wiring.losses(self.network_state) * self.step_hours
 
     @cached_property
     def _ledger(self) -> Ledger:
-        return self.params.rules.ledger(self.before, self.outcome, self.after, self._wire_losses)
+        return self.params.rules.ledger(self.before, self.outcome, self.after, self.wire_losses)
 
     @_Derived
     def produced(self) -> Floats:
@@ -367,7 +367,7 @@ class Transition:
         for name, fleet in self.params.devices.items():
             stored = self.outcome.levels[name] - self.before.levels[name]
             lost = lost + self.outcome.flows[name] - fleet.two_way * stored
-        return total(lost) + self._wire_losses
+        return total(lost) + self.wire_losses
 
     @_Derived
     def curtailed(self) -> Floats:

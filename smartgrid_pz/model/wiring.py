@@ -31,16 +31,17 @@ from smartgrid_pz.network.flow import (
     PowerFlow,
     Readout,
     Solved,
+    losses_of,
     magnitude,
     scaled_up,
     solve_in_step,
     worst_phase,
 )
-from smartgrid_pz.network.gauges import FAR_BELOW, Gauges, Measured, drops_at_no_load
+from smartgrid_pz.network.gauges import FAR_BELOW, Gauges, Measured
 from smartgrid_pz.network.load import Load
 from smartgrid_pz.network.network import Network
 from smartgrid_pz.network.norton import Norton
-from smartgrid_pz.network.scatter import Complexes, highest_at
+from smartgrid_pz.network.scatter import Complexes
 from smartgrid_pz.network.taps import Membership, Taps, connect
 from smartgrid_pz.network.tree import Point
 
@@ -74,15 +75,6 @@ class Trial(NamedTuple):
     power: Complexes  # (B, L) kVA
     solved: Solved
     measured: Measured
-
-
-class Siting(NamedTuple):
-    """Where the agents of B worlds lie. A drop is per unit of voltage, at no load."""
-
-    own_drop: Floats  # (B, N) of an agent's voltage, when it draws one kW
-    drop_under_all: Floats  # (B, N) when every agent draws one kW
-    worst_drop: Floats  # (B, Z) the largest of those behind a zone, other homes included
-    other_homes: Floats  # (B, Z) how many homes behind it belong to no agent
 
 
 class Background(NamedTuple):
@@ -320,8 +312,9 @@ class Wiring(NamedTuple):
 
     def losses(self, state: NetworkState) -> Floats:
         """The (B,) kW that the slack supplies beyond the loads."""
-        supplied, scale = self.gauges.at_slack(state.current)[:, 0].real, state.scale[:, 0]
-        losses: Floats = positive(supplied - state.drawn / scale) * scale**2
+        scale = state.scale[:, 0]
+        scaled_down = losses_of(self.gauges.at_slack, state.drawn / scale, state.current)
+        losses: Floats = scaled_down * scale**2
         return losses
 
     def own_voltage(self, state: NetworkState) -> Floats:
@@ -356,59 +349,9 @@ class Wiring(NamedTuple):
         losses = xp.where(state.converged, self.losses(state), np.nan)
         return PowerFlow(voltage, loading[:, 1:], loading[:, 0], losses, state.converged)
 
-    # What never changes
-
     @property
     def gauge_count(self) -> int:
         return int(self.gauges.voltages.unloaded.shape[-1] + self.gauges.is_line.shape[-1])
-
-    def no_load_voltages(self) -> Floats:
-        """Of one scenario: those on the agents' phases, in per unit and in one row."""
-        return magnitude(self.gauges.voltages.unloaded[self.agents.loads.ravel()])
-
-    def coupling(self, one_each: Floats) -> Floats:
-        """Of one world: the per unit by which agent j's kW lowers agent i's voltage, at [i, j].
-
-        It is the derivative at no load. `one_each` is the (N, N) identity.
-        """
-        loads = self.gauges.load_count
-        voltages = self.gauges.voltages.first(loads)
-        unloaded = voltages.unloaded
-        current = (self.agents.gathered(one_each, loads) / unloaded).conj()
-        change = voltages.change(current)
-        change_in_size = (change * unloaded.conj()).real / abs(unloaded)
-        return -self.agents.of_loads(change_in_size).T
-
-    def siting(self, worlds: int) -> Siting:
-        gauges, loads = self.gauges, self.gauges.load_count
-        one_kw_each = self.agents.gathered(np.ones((worlds, self.agents.loads.shape[-2])), loads)
-        drops = drops_at_no_load(gauges.voltages.first(loads), one_kw_each)
-        behind = (drops[..., None] * gauges.is_behind).reshape(worlds, -1)
-        zones = gauges.zones_of.reshape(*gauges.zones_of.shape[:-2], -1)
-        others = np.zeros((worlds, loads))
-        if self.background is not None:
-            taps = self.background.taps
-            others = taps.gathered(np.ones((worlds, taps.loads.shape[-2])), loads)
-        return Siting(
-            own_drop=self.agents.of_loads(np.broadcast_to(gauges.own_drop, (worlds, loads))),
-            drop_under_all=self.agents.of_loads(drops),
-            worst_drop=highest_at(behind, zones, gauges.zone_count, 0.0),
-            other_homes=gauges.by_zone(others),
-        )
-
-    def others_mean(self) -> Floats:
-        """Of one scenario: the (Z,) mean kWh per step of the homes that belong to no agent."""
-        if self.background is None:
-            return np.zeros(self.gauges.zone_count)
-        return self._sum_over_others(self.background.active.summed_up(np.mean))
-
-    def _sum_over_others(self, values: Floats) -> Floats:
-        """A value for each home of no agent, summed by zone."""
-        if self.background is None:
-            return np.zeros(self.gauges.zone_count)
-        by_load = self.background.taps.gathered(values[None], self.gauges.load_count)
-        by_zone: Floats = self.gauges.by_zone(by_load)[0]
-        return by_zone
 
 
 def _background_row(inputs: Inputs) -> Ints:

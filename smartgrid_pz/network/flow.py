@@ -123,7 +123,7 @@ class Solver:
                 raise ValueError(self._failure(power, first + int(converged.argmin())))
             voltage[chunk] = self.readout.voltage(current)
             loading[chunk] = self.readout.loading(current)
-            losses[chunk] = losses_of(self._at_slack, part, current)
+            losses[chunk] = losses_of(self._at_slack, part.real.sum(axis=1), current)
         return voltage, loading, losses
 
     def _currents(self, power: Complexes) -> tuple[Complexes, Bools]:
@@ -237,6 +237,6 @@ def scaled_up(voltage: Complexes, unloaded: Complexes, scale: Floats | None) -> 
     return size if scale is None else size + (scale - 1) * (size - magnitude(unloaded))
 
 
-def losses_of(at_slack: Linear, power: Complexes, current: Complexes) -> Floats:
-    """The kW that the slack supplies beyond the loads."""
-    return positive(at_slack(current)[:, 0].real - power.real.sum(axis=1))
+def losses_of(at_slack: Linear, drawn: Floats, current: Complexes) -> Floats:
+    """The kW that the slack supplies beyond the (B,) kW that are drawn."""
+    return positive(at_slack(current)[:, 0].real - drawn)

@@ -14,12 +14,16 @@ def hour(now: Outlook) -> Floats:
     return now.inputs.hour
 
 
-@exogenous
-def hand(now: Outlook) -> list[Floats]:
+def hand_at(hours: Floats) -> list[Floats]:
     """The sine and the cosine of a hand that turns once a day."""
-    angle = now.inputs.hour * (math.pi / 12)
+    angle = hours * (math.pi / 12)
     xp = namespace(angle)
     return [xp.sin(angle), xp.cos(angle)]
+
+
+@exogenous
+def hand(now: Outlook) -> list[Floats]:
+    return hand_at(now.inputs.hour)
 
 
 @exogenous

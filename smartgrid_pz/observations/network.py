@@ -11,6 +11,7 @@ import numpy as np
 
 from smartgrid_pz.core.arrays import Floats, namespace, zeros_like
 from smartgrid_pz.model.params import Params
+from smartgrid_pz.model.siting import Siting
 from smartgrid_pz.model.wiring import NetworkState, Wiring
 from smartgrid_pz.observations import home
 from smartgrid_pz.observations.quantity import Outlook, Quantity, Scene, of_step
@@ -145,7 +146,7 @@ def facts_of_place(params: Params) -> Floats:
         share: Floats = wiring.by_zone(np.atleast_2d(kw)) / wiring.size
         return share
 
-    siting = wiring.siting(worlds=len(np.atleast_2d(params.capacity)))
+    siting = Siting.of(wiring, worlds=len(np.atleast_2d(params.capacity)))
     agents, percent = np.atleast_2d(wiring.agents_behind), 100
     by_zone = {
         "worst_drop": percent * siting.worst_drop / 2 - 1,

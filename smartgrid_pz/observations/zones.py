@@ -15,6 +15,7 @@ from smartgrid_pz.model.limits import in_order_of_cuts
 from smartgrid_pz.model.operators.street import Street
 from smartgrid_pz.model.transition import Transition
 from smartgrid_pz.model.wiring import NetworkState, Wiring
+from smartgrid_pz.observations.clock import hand_at
 
 BOUND = 5.0  # of every feature, either way
 _KINDS = ("battery", "car", "heat_pump")
@@ -73,12 +74,12 @@ def _of_zones(street: Street) -> Floats:
 def _of_worlds(t: Transition) -> Floats:
     """The hour, and how the price compares with those that are published for the coming hours."""
     now, xp = t.after.inputs, namespace(t.cost)
-    angle = now.hour[:, None] * (2 * np.pi / 24)
+    hour = now.hour[:, None]
     prices = ComingPrices.of(t.params, now, hours=max(_HORIZONS))
-    steps = zeros_like(angle) + np.array([steps_in(hours, t.step_hours) for hours in _HORIZONS])
+    steps = zeros_like(hour) + np.array([steps_in(hours, t.step_hours) for hours in _HORIZONS])
     price, means = now.buy_price[:, None], prices.mean(steps)
     # A tenth dearer than the mean counts as 1, in any currency.
     above = divide(price - means, 0.05 * (abs(price) + abs(means)))
-    columns = [xp.sin(angle), xp.cos(angle), prices.cheaper(steps) / steps, above]
+    columns = [*hand_at(hour), prices.cheaper(steps) / steps, above]
     joined: Floats = xp.concatenate(columns, axis=-1)
     return joined

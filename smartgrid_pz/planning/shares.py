@@ -4,6 +4,7 @@ import numpy as np
 
 from smartgrid_pz.core.arrays import Floats, divide
 from smartgrid_pz.model.params import Params
+from smartgrid_pz.model.siting import others_mean
 from smartgrid_pz.model.wiring import Wiring
 
 _SHARED_OUT = 0.93  # of each rating; the rest covers reactive power, losses and the voltage drop
@@ -22,7 +23,7 @@ def fixed_shares(params: Params, wiring: Wiring) -> Floats:
     loads = (device for name, device in devices.items() if name not in ("battery", "car"))
     weights = sum((device.rating / hours for device in loads), start=weights)
 
-    mean_load = wiring.by_zone(params.mean_need[None])[0] + wiring.others_mean()
+    mean_load = wiring.by_zone(params.mean_need[None])[0] + others_mean(wiring)
     spare = (_SHARED_OUT * wiring.capacity * hours - mean_load).clip(0)
     is_rated = np.isfinite(spare)
     per_weight = divide(np.where(is_rated, spare, 0.0), wiring.by_zone(np.array([weights]))[0])

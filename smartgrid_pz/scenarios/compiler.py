@@ -23,6 +23,7 @@ from smartgrid_pz.model.params import Params
 from smartgrid_pz.model.plant import Plant
 from smartgrid_pz.model.prices import Prices, unserved_price
 from smartgrid_pz.model.records import MeterLimits
+from smartgrid_pz.model.siting import no_load_voltages
 from smartgrid_pz.model.wiring import Wiring
 from smartgrid_pz.network.network import Network
 from smartgrid_pz.scenarios.layout import Layout
@@ -174,7 +175,7 @@ def _wiring(layout: Layout, devices: Fleets) -> Wiring:
         stand_in = Wiring.of(Network(), layout.connections, (), kw, hours)
         return stand_in._replace(absent=np.array([True]))
     wiring = Wiring.of(network, layout.connections, layout.contents.background or (), kw, hours)
-    voltages, (low, high) = wiring.no_load_voltages(), network.band
+    voltages, (low, high) = no_load_voltages(wiring), network.band
     outside = voltages[(voltages < low - 1e-9) | (voltages > high + 1e-9)]
     if outside.size:
         raise ValueError(

@@ -51,4 +51,5 @@ def steadied(table: pd.DataFrame, step: pd.Timedelta, amounts: bool, notes: Note
 
 
 def _are_even(times: pd.DatetimeIndex) -> bool:
-    return not ((times - times[0]) % intervals.usual_step(times)).total_seconds().to_numpy().any()
+    off_the_beat = (times - times[0]) % intervals.usual_step(times)
+    return bool((off_the_beat == pd.Timedelta(0)).all())
