@@ -201,7 +201,7 @@ def batched_env(
     Example:
         >>> batch = sg.batched_env("feeder", num_worlds=8)
         >>> batch.reset(seed=0)[0].shape
-        (8, 41, 55)
+        (8, 41, 67)
     """
     worlds = checks.count("num_worlds", num_worlds, 1, checks.MAX_SLOTS)
     if not isinstance(autoreset_mode, AutoresetMode):

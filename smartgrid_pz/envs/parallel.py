@@ -252,7 +252,7 @@ def parallel_env(
         >>> env = sg.parallel_env("feeder")
         >>> observations, infos = env.reset(seed=0)
         >>> observations["household_0"].shape
-        (55,)
+        (67,)
     """
     options: Options = {
         "max_cycles": max_cycles,

@@ -31,10 +31,10 @@ def standard_sell(params: Params, prices: Floats) -> Floats:
     return standard
 
 
-def _squashed(difference: Floats) -> Floats:
+def squashed(difference: Floats) -> Floats:
     """3 cents read as about 1, and 30 as about 3."""
-    squashed: Floats = namespace(difference).arcsinh(30 * difference)
-    return squashed
+    values: Floats = namespace(difference).arcsinh(30 * difference)
+    return values
 
 
 @exogenous
@@ -49,12 +49,12 @@ def sell(now: Outlook) -> Floats:
 
 @exogenous
 def squashed_buy(now: Outlook) -> Floats:
-    return _squashed((now.inputs.buy_price - _USUAL_BUY_PRICE) / 3)
+    return squashed((now.inputs.buy_price - _USUAL_BUY_PRICE) / 3)
 
 
 @exogenous
 def squashed_sell(now: Outlook) -> Floats:
-    return _squashed(now.inputs.sell_price / 3)
+    return squashed(now.inputs.sell_price / 3)
 
 
 @lru_cache
@@ -63,19 +63,20 @@ def _leads(step_hours: float) -> Ints:
 
 
 @exogenous
-def _later_prices(now: Outlook) -> Floats:
+def later_prices(now: Outlook) -> Floats:
+    """The buy prices at `HOURS_AHEAD`."""
     return now.ahead(now.params.prices.buy, _leads(now.params.step_hours))
 
 
 @exogenous
 def later(now: Outlook) -> Floats:
     """The standard buy prices at `HOURS_AHEAD`."""
-    return standard_buy(now.params, _later_prices(now))
+    return standard_buy(now.params, later_prices(now))
 
 
 @exogenous
 def _rises(now: Outlook) -> Floats:
-    return _later_prices(now) - now.inputs.buy_price
+    return later_prices(now) - now.inputs.buy_price
 
 
 @exogenous
@@ -87,7 +88,7 @@ def standard_rises(now: Outlook) -> Floats:
 
 @exogenous
 def squashed_rises(now: Outlook) -> Floats:
-    return _squashed(_rises(now))
+    return squashed(_rises(now))
 
 
 @exogenous
@@ -98,7 +99,7 @@ def _published(now: Outlook) -> ComingPrices:
 @exogenous
 def _against_running_mean(now: Outlook) -> Floats:
     """The coming price less its mean over the next 1 to K steps, squashed; (B, K)."""
-    return _squashed(now.inputs.buy_price[..., None] - _published(now).running_mean())
+    return squashed(now.inputs.buy_price[..., None] - _published(now).running_mean())
 
 
 @exogenous
@@ -142,4 +143,4 @@ def car_due(now: Scene) -> Floats:
 def surcharge(now: Scene) -> Floats:
     """What an operator has announced for each imported kWh, on the scale of `squashed_sell`."""
     notice = now.t.after.notice
-    return zeros_like(now.t.cost) if notice is None else _squashed(notice.surcharge / 3)
+    return zeros_like(now.t.cost) if notice is None else squashed(notice.surcharge / 3)

@@ -1,6 +1,6 @@
 """The named sets of features."""
 
-from smartgrid_pz.observations import network, table
+from smartgrid_pz.observations import network, ranks, table
 
 _COMMUNITY = (
     "hour", "available_energy", "equity", "energy_loss", "autonomy", "exclusion", "well_being",
@@ -18,6 +18,7 @@ SETS = {
         "battery_room", "battery_ready", "battery_rating", "heat_rating",
         "stored", "battery_capacity", "indoor", "car_need", "car_hours_left",
     ),
+    "ranks": (*ranks.NEXT, *ranks.LAST, *ranks.NIGHT, "last_price_rise"),
     "sun": table.SOLAR_FORECASTS,
     "place": network.PLACE,
     "grid": ("band_voltage", "supply_loading", "line_loading"),
@@ -44,6 +45,6 @@ SETS = {
     ),
 }
 # fmt: on
-SETS["streets"] = (*SETS["home"], *SETS["sun"], *SETS["place"], *SETS["grid"])
+SETS["streets"] = (*SETS["home"], *SETS["ranks"], *SETS["sun"], *SETS["place"], *SETS["grid"])
 # What the set "global" gains where there are cars or heat pumps.
 GLOBAL_WITH_LOADS = ("car_need", "car_hours_left", "indoor", "outdoor", "transformer_loading")

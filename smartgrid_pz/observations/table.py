@@ -10,7 +10,7 @@ from collections.abc import Callable
 from smartgrid_pz.core.arrays import Floats
 from smartgrid_pz.model.devices.heat_pump import BAND
 from smartgrid_pz.model.params import Params
-from smartgrid_pz.observations import clock, community, home, network, prices, weather
+from smartgrid_pz.observations import clock, community, home, network, prices, ranks, weather
 from smartgrid_pz.observations.quantity import Bounds, Clipped, Row, rows_of_parts
 
 # Scales.
@@ -112,6 +112,10 @@ _PRICES = [
     Row("price_vs_stay", prices.against_stay, 1, _WIDE),
     Row("cheaper_in_stay", prices.cheaper_in_stay, _hours(4), _WIDE),
     Row("car_due", prices.car_due, _hours(1), _WITHIN_2),
+    *rows_of_parts(ranks.NEXT, ranks.cheaper_next, 1, _SHARE),
+    *rows_of_parts(ranks.LAST, ranks.cheaper_last, 1, _SHARE),
+    *rows_of_parts(ranks.NIGHT, ranks.in_night, 1, _SHARE),
+    Row("last_price_rise", ranks.last_rise, 1, _WIDE),
     Row("surcharge", prices.surcharge, 1, _WIDE),
     Row("price", prices.buy, 1, _buy_prices),
     Row("sell_price", prices.sell, 1, _sell_prices),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import smartgrid_pz as sg
+from smartgrid_pz.observations.sets import SETS
 from smartgrid_pz.observations.table import FEATURES
 from tests.helpers import building, transitions, world_of
 from tests.observations.common import observed
@@ -128,3 +129,50 @@ def test_a_price_ahead_is_the_price_that_comes():
 def test_a_users_feature_is_checked(f, message):
     with pytest.raises(ValueError, match=f"feature 'mine'.*{message}"):
         sg.parallel_env(observations=[sg.Feature("mine", f, 0, 1)]).reset()
+
+
+def ranks_under(prices, steps, step_hours=1):
+    """By name, each feature of the set in the steps from midnight on."""
+    scenario = sg.Scenario(
+        {"a": sg.AgentProfile("home", 1)},
+        rules=sg.OwnMeters(),
+        tariff=sg.Tariff(prices, 0),
+        step_hours=step_hours,
+        max_cycles=len(prices),
+    )
+    return dict(zip(SETS["ranks"], observed(scenario, "ranks", steps)[:, 0, 0].T, strict=True))
+
+
+@pytest.mark.parametrize("steps_an_hour", [1, 4])
+def test_a_prices_ranks_on_paper(steps_an_hour):
+    """At 23:00 it is 20 cents. Of the night's cheaper hours, 19:00 and the equal 22:00 are past,
+    and 1:00, 3:00 and 6:00 are to come. 16:00 and 7:00 are no part of the night."""
+    prices = np.full(48, 0.3)
+    prices[[16, 19, 25, 27, 30, 31]] = 0.1
+    prices[[22, 23, 24]] = 0.2
+    seen = ranks_under(prices.repeat(steps_an_hour), 24 * steps_an_hour, 1 / steps_an_hour)
+    expected = {
+        "cheaper_next_1h": 0,
+        "cheaper_next_2h": 1 / 2,
+        "cheaper_next_4h": 2 / 4,
+        "cheaper_next_7h": 3 / 7,
+        "cheaper_last_1h": 1,
+        "cheaper_last_2h": 1 / 2,
+        "cheaper_last_4h": 2 / 4,
+        "cheaper_last_8h": 3 / 8,
+        "rank_until_morning": 1 / 4,
+        "rank_since_evening": 1 / 3,
+        "rank_in_night": 1 / 6,
+        "last_price_rise": 0,
+    }
+    assert {name: values[-1] for name, values in seen.items()} == pytest.approx(expected)
+    assert seen["last_price_rise"][22 * steps_an_hour] == pytest.approx(np.arcsinh(30 * -0.1))
+
+
+def test_no_rank_rests_on_a_price_that_is_not_published():
+    """Until 13:00, nobody knows the next day's prices."""
+    prices = np.random.default_rng(0).uniform(0.2, 0.4, 72)
+    changed = prices.copy()
+    changed[24:48] = 0.1
+    seen, otherwise = (np.array(list(ranks_under(each, 14).values())) for each in (prices, changed))
+    assert np.flatnonzero((seen != otherwise).any(axis=0)).tolist() == [13]
