@@ -22,7 +22,7 @@ def train(
     method: Annotated[str, Option(help="ippo, mappo or gradient.")] = "ippo",
     seeds: Annotated[str, Option(help="How many, from 0; or which, as in 3,5,8 or 3-4.")] = "1",
     out: Annotated[Path, Option(help="The folder for the policies and their curves.")] = _RUNS,
-    steps: Annotated[int | None, Option(help="Agent-steps. Default: 20 to 80 million.")] = None,
+    steps: Annotated[int | None, Option(help="Agent-steps. Default: 20 to 90 million.")] = None,
     split: Annotated[str | None, Option(help="What to train on. Default: fit.")] = None,
     reward: shared.Rewards = None,
     observations: Annotated[list[str] | None, Option(help="A feature or a set. Repeat it.")] = None,

@@ -27,13 +27,14 @@ from smartgrid_pz.model.transition import Transition
 from smartgrid_pz.observations.table import OF_THE_NETWORK
 from smartgrid_pz.policies.network import Weights, network, standardised
 
-EPISODES = 8  # in each update
+EPISODES = 4  # in each update
 # These were chosen on validation weeks.
-UNITS = 48
-RATE = 0.02
+UNITS = 64
+RATE = 0.012
+DECAY = 0.03  # of the weights
 SOFTNESS = 0.4  # kW
-FIRST_NOISE = 0.1
-FIRST_PULL = 0.1
+FIRST_NOISE = 0.03
+FIRST_PULL = 0.01
 
 
 def smooth_saving(t: Transition) -> Array:
@@ -51,7 +52,7 @@ def learner(env: JaxEnv, updates: int) -> Learner:
     learns for itself."""
     agents, width = env.action_space.shape
     schedule = optax.warmup_cosine_decay_schedule(0, RATE, updates // 20, updates + 1)
-    optimiser = skipping_failures(soap(schedule))
+    optimiser = skipping_failures(soap(schedule, every=4, decay=DECAY))
     together = env.reward_names in (["smooth_saving"], ["team_saving"])
     of_the_network = np.array([name in OF_THE_NETWORK for name in env.task.observer.sources])
     fixed = jax.lax.stop_gradient

@@ -22,14 +22,15 @@ from smartgrid_pz.learning.learner import (
     improved,
     skipping_failures,
 )
+from smartgrid_pz.learning.soap import soap
 from smartgrid_pz.policies.network import Weights, network, standardised
 
 EPISODES = 8  # in each update
 # These were chosen on validation weeks.
 UNITS = 64
-MINIBATCHES = 24
+CRITIC_UNITS = 32
+MINIBATCHES = 12
 RATE = 4e-3
-MOST_NORM = 0.5  # of a gradient
 CLIP = 0.2
 
 
@@ -40,11 +41,13 @@ class Manner(NamedTuple):
     trace: float  # the lambda of generalised advantage estimation, per hour
     first_noise: float
     last_noise: float
+    battery_noise: float  # as a share of that
 
 
-CENTRED = Manner(discount=0.97, trace=0.75, first_noise=0.35, last_noise=0.12)
+# A battery that strays from its rest buys dear and sells cheap, so its noise costs the most.
+CENTRED = Manner(discount=0.97, trace=0.83, first_noise=0.3, last_noise=0.1, battery_noise=0.5)
 # Without a sensible action at 0, noise costs more, and rewards come later.
-PLAIN = Manner(discount=0.99, trace=0.95, first_noise=0.1, last_noise=0.02)
+PLAIN = Manner(discount=0.99, trace=0.95, first_noise=0.1, last_noise=0.02, battery_noise=1.0)
 Overview = Callable[[Array], Array]  # from all agents' inputs (..., N, F) to each one's critic's
 
 
@@ -62,20 +65,19 @@ def learner(env: JaxEnv, updates: int, overview: Overview = lambda own: own) -> 
     """The critic sees what its agent sees, unless there is another `overview`."""
     features, width = len(env.observation_names), env.action_space.shape[1]
     critic_inputs = overview(jnp.zeros((1, features))).shape[1]
-    adam = optax.adam(optax.linear_schedule(RATE, 0, updates * MINIBATCHES))
-    optimiser = skipping_failures(optax.chain(optax.clip_by_global_norm(MOST_NORM), adam))
+    schedule = optax.linear_schedule(RATE, 0, updates * MINIBATCHES)
+    optimiser = skipping_failures(soap(schedule, every=MINIBATCHES))
 
     def first(scales: Weights, key: Array) -> Carry:
         actor_key, critic_key = jax.random.split(key)
         networks = {
             "actor": first_weights(actor_key, features, UNITS, width),
-            "critic": first_weights(critic_key, critic_inputs, UNITS, 1),
+            "critic": first_weights(critic_key, critic_inputs, CRITIC_UNITS, 1),
         }
         return Carry(scales, networks, optimiser.init(networks))
 
     def update(env: JaxEnv, carry: Carry, key: Array, done: Array) -> Carry:
-        manner = _manner(env)
-        spread = manner.first_noise + done * (manner.last_noise - manner.first_noise)
+        spread = _spread(env, done)
         playing, shuffling = jax.random.split(key)
         batch = _collect(env, carry.scales, overview, carry.networks, spread, playing)
 
@@ -94,6 +96,15 @@ def learner(env: JaxEnv, updates: int, overview: Overview = lambda own: own) -> 
 
 def _manner(env: JaxEnv) -> Manner:
     return CENTRED if env.action_mode == "centred" else PLAIN
+
+
+def _spread(env: JaxEnv, done: Array) -> Array:
+    """The noise's standard deviation for each device, once this share of the training is done."""
+    manner = _manner(env)
+    shares = [manner.battery_noise if name == "battery" else 1.0 for name in env.task.mode.devices]
+    return jnp.array(shares) * (
+        manner.first_noise + done * (manner.last_noise - manner.first_noise)
+    )
 
 
 def _collect(

@@ -32,7 +32,7 @@ from smartgrid_pz.scenarios.suite import Suite
 METHODS = {"ippo": ippo, "mappo": mappo, "gradient": gradient}
 STEPS = 20_000_000
 # A suite has far more to learn from. On `streets`, these take under ten CPU minutes.
-SUITE_STEPS = {"ippo": 50_000_000, "mappo": 50_000_000, "gradient": 80_000_000}
+SUITE_STEPS = {"ippo": 60_000_000, "mappo": 60_000_000, "gradient": 90_000_000}
 MOST_STEPS = 10**11
 MOST_SEED = 2**31 - 1
 _ROUNDS = 10

@@ -32,7 +32,7 @@ def train(
         method: "ippo", "mappo" or "gradient".
         seed: Decides the first weights, the episodes and the noise.
         steps: Agent-steps, to which the schedules stretch. By default they are 20 million, or on a
-            suite 50 million for PPO and 80 million for "gradient".
+            suite 60 million for PPO and 90 million for "gradient".
         validation: What to score on as it goes, which must not be test data. By default it is the
             split "validation", or else some of the episodes that it trains on.
         progress: Is called with the share that is done, in place of a bar on the terminal.
