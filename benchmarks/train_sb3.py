@@ -1,11 +1,14 @@
 """Train one PPO policy that all agents share, with Stable-Baselines3.
 
-python benchmarks/train_sb3.py feeder           # trains on "fit", and scores on "validation"
-python benchmarks/train_sb3.py feeder --final   # trains on "train", and scores on "test"
+python benchmarks/train_sb3.py feeder   # trains on "fit", and scores on "validation"
+python benchmarks/train_sb3.py streets --seeds 5 --final   # on "test": the published `sb3-ppo`
 python benchmarks/train_sb3.py commons --shared-reward
 """
 
+import pickle
 import time
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -17,10 +20,10 @@ import smartgrid_pz as sg
 from smartgrid_pz.integrations import sb3
 
 # All of these were chosen on validation weeks.
-ON_FIXED_SCALES = ("feeder", "streets")  # whose default features and reward need no normaliser
+WITH_DEVICES = ("feeder", "streets")  # which have the manual's settings
 # On a pool, whose claims pay off at once, the discount is 0.5.
 DISCOUNTS = {"feeder": 0.97, "streets": 0.97, "community": 0.99}
-STEPS = {"feeder": 2_000_000, "streets": 4_000_000}
+STEPS = {"streets": 8_000_000}
 RULES = {"community": "community-rule", "feeder": "tuned-rule", "streets": "tuned-rule"}
 
 
@@ -30,24 +33,24 @@ def shared_utility(t):
     return np.broadcast_to(utility.mean(axis=1, keepdims=True), utility.shape)
 
 
-def ppo(scenario, seed, shared_reward=False, split="fit", **changes):
-    rewards = shared_utility if shared_reward else None
-    env = sb3.vec_env(scenario, num_worlds=32, split=split, rewards=rewards)
-    is_scaled = scenario in ON_FIXED_SCALES
-    settings = {
-        "n_steps": 8 if is_scaled else 24,
-        "batch_size": 2 * env.num_envs,
-        "n_epochs": 3,
-        "learning_rate": lambda left: (2e-3 if is_scaled else 3e-3) * left,
-        "gamma": DISCOUNTS.get(scenario, 0.5),
-        "gae_lambda": 0.7,
-        "policy_kwargs": {
-            "log_std_init": -1.0 if is_scaled else -1.5,
-            "activation_fn": torch.nn.ReLU,
-        },
-    } | changes
-    env = env if is_scaled else VecNormalize(env, gamma=settings["gamma"])
-    return PPO("MlpPolicy", env, seed=seed, **settings)
+def ppo(scenario, seed, shared_reward=False):
+    worlds, epochs, rate, log_std = 32, 3, 3e-3, -1.5
+    if scenario in WITH_DEVICES:
+        worlds, epochs, rate, log_std = 16, 2, 2e-3, -1.0
+    discount = DISCOUNTS.get(scenario, 0.5)
+    env = sb3.vec_env(scenario, worlds, rewards=shared_utility if shared_reward else None)
+    return PPO(
+        "MlpPolicy",
+        VecNormalize(env, gamma=discount),
+        n_steps=24,  # all worlds share the hour, so a shorter rollout sees only a part of the day
+        batch_size=64 * len(env.batch.agents),
+        n_epochs=epochs,
+        learning_rate=lambda left: rate * left,
+        gamma=discount,
+        gae_lambda=0.7,
+        policy_kwargs={"log_std_init": log_std, "activation_fn": torch.nn.ReLU},
+        seed=seed,
+    )
 
 
 def result(scenario, policy, split="validation"):
@@ -60,18 +63,23 @@ def result(scenario, policy, split="validation"):
 def main(
     scenario: str = typer.Argument("community"),
     steps: int | None = typer.Option(None, help="Agent-steps to train for."),
-    seed: int = 0,
+    seeds: int = 1,
     shared_reward: bool = False,
     final: bool = False,
+    out: Annotated[Path | None, typer.Option(help="A file for the result, as a pickle.")] = None,
 ):
-    learnt_on, scored_on = ("train", "test") if final else ("fit", "validation")
-    began = time.process_time()
-    steps = steps or STEPS.get(scenario, 3_000_000)
-    model = ppo(scenario, seed, shared_reward, learnt_on).learn(steps)
-    print(f"{time.process_time() - began:.0f} CPU seconds\n")
+    steps, runs = steps or STEPS.get(scenario, 3_000_000), []
+    for seed in range(seeds):
+        began = time.process_time()
+        runs.append(sb3.policy(ppo(scenario, seed, shared_reward).learn(steps)))
+        print(f"seed {seed}: {time.process_time() - began:.0f} CPU seconds", flush=True)
+
     rule = RULES.get(scenario, "fair")
-    policies = {"ppo": sb3.policy(model), rule: rule}
-    print(sg.benchmark(scenario, policies, split=scored_on))
+    policies = {"sb3-ppo": runs, rule: rule}
+    table = sg.benchmark(scenario, policies, split="test" if final else "validation")
+    if out:
+        out.write_bytes(pickle.dumps(table))
+    print(table)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ python tools/publish.py streets spread trained
 
 Without rows, it makes all of that task's. Rows of another version of the task are dropped.
 A row that is no baseline is named as ROW=FOLDER, and its runs are the policy files in there.
+--result takes the rows from a pickle instead, as `benchmarks/train_sb3.py --out` writes it.
 """
 
 import argparse
 import json
+import pickle
 import sys
 from pathlib import Path
 
@@ -81,9 +83,13 @@ def main():
     parser.add_argument("task", choices=BASELINES)
     parser.add_argument("rows", nargs="*")
     parser.add_argument("--operator")
+    parser.add_argument("--result", type=Path)
     arguments = parser.parse_args()
 
     task = arguments.task
+    if arguments.result:
+        publish(task, pickle.loads(arguments.result.read_bytes()))
+        return
     rows = arguments.rows or BASELINES[task]
     # Unless the optimum is among them, the rows take their scores from the published ones.
     result = sg.benchmark(

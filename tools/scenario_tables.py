@@ -113,16 +113,29 @@ def _line(cells):
 def results_table(name):
     result = sg.published(name)
     headers, *rows = result.table()
-    shown = {"score": "Score", "cost": "Cost, €", "overload": "Overload, kWh", "sees": "Sees"}
+    shown = {"score": "Score", "overload": "Overload, kWh", "sees": "Sees"}
     cells = {f"`{row[0]}`": dict(zip(headers, row, strict=True)) for row in rows}
     columns = {
         title: {policy: row[header] for policy, row in cells.items()}
         for header, title in shown.items()
         if header in headers
     }
-    seasons = _seasons(result.episodes) if name == "streets" else {}
-    in_order = {"Score": columns["Score"]} | seasons | columns
-    return f"{result.caption}\n\n{_table(in_order)}"
+    if name == "streets":
+        del columns["Sees"]
+        first = {"Track": _tracks(result), "Score": columns["Score"]}
+        columns = first | _seasons(result.episodes) | columns
+    reference, optimal = result.episodes[["reference_cost", "optimal_cost"]].mean()
+    scale = f"A score of 0 costs €{reference:,.0f}, and 1 costs €{optimal:,.0f}."
+    return f"{result.caption} {scale}\n\n{_table(columns)}"
+
+
+def _tracks(result):
+    """A row that sees more than the homes could report is in none."""
+    tracks = {}
+    for policy, facts in result.setting.policies.items():
+        track = facts.sees if facts.sees in ("own", "shared") else "none"
+        tracks[policy] = track if facts.operator == "none" else facts.operator
+    return {f"`{policy}`": tracks[policy] for policy in result.episodes["policy"].unique()}
 
 
 def _seasons(episodes):

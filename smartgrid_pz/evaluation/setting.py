@@ -174,11 +174,11 @@ class Setting:
             )
         if "unconverged" in episodes and episodes["unconverged"].any():
             failed = with_row_names(episodes[episodes["unconverged"] > 0])
+            steps = counted(int(failed["unconverged"].sum()), "step")
             sentences.append(
-                f"In {counted(int(failed['unconverged'].sum()), 'step')} of "
-                f"{listing(failed['policy'].unique())}, the load was so high that there is "
-                "no power flow. Those episodes have an extrapolated overload, and no voltage, "
-                "loading or losses."
+                f"There is no power flow for the load in {steps} of "
+                f"{listing(failed['policy'].unique())}. Those episodes have an extrapolated "
+                "overload, and no voltage, loading or losses."
             )
         late = [policy for policy, facts in self.policies.items() if facts.late]
         if late:
