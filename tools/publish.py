@@ -30,6 +30,8 @@ BASELINES = {
         *("forecast-mpc", "mpc", "optimum"),
     ],
 }
+LEARNERS = ["sb3-ppo", "ippo", "mappo", "gradient-blind", "gradient"]
+OTHER_TRACKS = ["gradient-shared", "gradient-dimming"]
 FACTS = ("operator", "options", "sees", "declared")  # the others are for pictures
 
 
@@ -53,6 +55,15 @@ def beside_earlier_rows(name, result):
     )
 
 
+def in_order(name, episodes):
+    """Learners stand before the bundled policy, and the other tracks and any new rows last."""
+    baselines = BASELINES[name]
+    place = baselines.index("trained")
+    rows = [*baselines[:place], *LEARNERS, *baselines[place:], *OTHER_TRACKS]
+    places = {row: place for place, row in enumerate(rows)}
+    return episodes.sort_values("policy", key=lambda column: column.map(places), kind="stable")
+
+
 def publish(name, result):
     """Write the rows of a `benchmark` of a task, such as those of another library's learner."""
     is_late = any(facts.late for facts in result.setting.policies.values())
@@ -60,11 +71,7 @@ def publish(name, result):
         sys.exit(f"Nothing is published. {result.caption}")
     plain = beside_earlier_rows(name, result).to_plain()
 
-    # Learners stand before the bundled policy.
-    places = {row: place for place, row in enumerate(BASELINES[name])}
-    episodes = plain["episodes"].sort_values(
-        "policy", key=lambda rows: rows.map(places).fillna(places["trained"] - 0.5), kind="stable"
-    )
+    episodes = in_order(name, plain["episodes"])
     episodes.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.8g")
 
     setting = plain["setting"]

@@ -40,7 +40,6 @@ def facts(name):
         "An agent's action": f"{actions.shape[0]} from {actions.low[0]:g} to "
         f"{actions.high[0]:g}, mode `{resolved.action_mode}`",
         "An agent's observation": f"{len(env.observation_names)} numbers",
-        "Global state": f"{env.state_space.shape[0]} numbers",
         "Reward": f"`{resolved.rewards}`",
         "Episode": f"{env.max_cycles:,} steps of {resolved.step_hours:g} h, from {start}",
     }
@@ -132,10 +131,10 @@ def results_table(name):
 def _tracks(result):
     """A row that sees more than the homes could report is in none."""
     tracks = {}
-    for policy, facts in result.setting.policies.items():
-        track = facts.sees if facts.sees in ("own", "shared") else "none"
-        tracks[policy] = track if facts.operator == "none" else facts.operator
-    return {f"`{policy}`": tracks[policy] for policy in result.episodes["policy"].unique()}
+    for policy, row in result.summary().iterrows():
+        by_sight = row["sees"] if row["sees"] in ("own", "shared") else "none"
+        tracks[f"`{policy}`"] = by_sight if row["operator"] == "none" else row["operator"]
+    return tracks
 
 
 def _seasons(episodes):
