@@ -201,3 +201,11 @@ def test_the_published_rows_are_what_is_played_today(name):
     scores = table.summary()["score"]
     assert scores["again"] == pytest.approx(scores["trained"], abs=1e-3)
     assert scores["optimum"] == pytest.approx(1)
+
+
+def test_the_published_rows_of_streets_name_their_tracks():
+    rows = sg.published("streets").summary().filter(regex="gradient|ppo", axis=0)
+    tracks = {policy: (row["sees"], row["operator"]) for policy, row in rows.iterrows()}
+    own = dict.fromkeys(["sb3-ppo", "ippo", "mappo", "gradient-blind", "gradient"], ("own", "none"))
+    others = {"gradient-shared": ("shared", "none"), "gradient-dimming": ("own", "dimming")}
+    assert tracks == own | others
