@@ -77,9 +77,9 @@ def main(
     rule = RULES.get(scenario, "fair")
     policies = {"sb3-ppo": runs, rule: rule}
     table = sg.benchmark(scenario, policies, split="test" if final else "validation")
+    print(table)
     if out:
         out.write_bytes(pickle.dumps(table))
-    print(table)
 
 
 if __name__ == "__main__":

@@ -94,18 +94,21 @@ def main():
     arguments = parser.parse_args()
 
     task = arguments.task
+    if arguments.result and (arguments.rows or arguments.operator):
+        parser.error("--result brings its own rows and operator")
     if arguments.result:
-        publish(task, pickle.loads(arguments.result.read_bytes()))
-        return
-    rows = arguments.rows or BASELINES[task]
-    # Unless the optimum is among them, the rows take their scores from the published ones.
-    result = sg.benchmark(
-        task, policies_of(rows), score="optimum" in rows, operator=arguments.operator
-    )
-    if (
-        "optimum" not in rows
-        and sg.published(task).versions["scenario"] != result.versions["scenario"]
-    ):
+        result = pickle.loads(arguments.result.read_bytes())
+    else:
+        rows = arguments.rows or BASELINES[task]
+        # Unless the optimum is among them, the rows take their scores from the published ones.
+        result = sg.benchmark(
+            task, policies_of(rows), score="optimum" in rows, operator=arguments.operator
+        )
+
+    published, version = sg.published(task), result.versions["scenario"]
+    if (result.setting.scenario, result.split) != (task, "test"):
+        sys.exit(f"The result is not of the test split of {task}.")
+    if published.versions["scenario"] != version and "optimum" not in result.setting.policies:
         sys.exit("The task has a new version, so its rows must include the optimum.")
     publish(task, result)
 

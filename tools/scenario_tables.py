@@ -132,8 +132,10 @@ def _tracks(result):
     """A row that sees more than the homes could report is in none."""
     tracks = {}
     for policy, row in result.summary().iterrows():
-        by_sight = row["sees"] if row["sees"] in ("own", "shared") else "none"
-        tracks[f"`{policy}`"] = by_sight if row["operator"] == "none" else row["operator"]
+        if row["sees"] not in ("own", "shared"):
+            tracks[f"`{policy}`"] = "none"
+        else:
+            tracks[f"`{policy}`"] = row["sees"] if row["operator"] == "none" else row["operator"]
     return tracks
 
 

@@ -176,9 +176,9 @@ class Setting:
             failed = with_row_names(episodes[episodes["unconverged"] > 0])
             steps = counted(int(failed["unconverged"].sum()), "step")
             sentences.append(
-                f"There is no power flow for the load in {steps} of "
-                f"{listing(failed['policy'].unique())}. Those episodes have an extrapolated "
-                "overload, and no voltage, loading or losses."
+                f"In {steps} ({listing(failed['policy'].unique())}), there is no power flow for so "
+                "high a load. Those episodes have an extrapolated overload, and no voltage, "
+                "loading or losses."
             )
         late = [policy for policy, facts in self.policies.items() if facts.late]
         if late:

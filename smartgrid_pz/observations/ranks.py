@@ -52,7 +52,10 @@ def cheaper_last(now: Outlook) -> list[Floats]:
 
 @exogenous
 def in_night(now: Outlook) -> list[Floats]:
-    """1 over the price's rank, from the cheapest: until morning, since evening, and in both."""
+    """1 over the price's rank, from the cheapest: until morning, since evening, and in both.
+
+    It looks at most 11 hours ahead and 12 back, so by day these are ranks in a rolling window.
+    """
     hour = now.inputs.hour
     before_morning = now.along_first_axis(_HOURS_AHEAD) < (_MORNING - hour) % 24
     since_evening = now.along_first_axis(_HOURS_AGO) <= (hour - _EVENING) % 24
