@@ -174,10 +174,10 @@ class Setting:
             )
         if "unconverged" in episodes and episodes["unconverged"].any():
             failed = with_row_names(episodes[episodes["unconverged"] > 0])
-            steps = counted(int(failed["unconverged"].sum()), "step")
             sentences.append(
-                f"In {steps} ({listing(failed['policy'].unique())}), there is no power flow for so "
-                "high a load. Those episodes have an extrapolated overload, and no voltage, "
+                f"In {counted(int(failed['unconverged'].sum()), 'step')} of "
+                f"{' and '.join(failed['policy'].unique())}, the load was so high that there is "
+                "no power flow. Those episodes have an extrapolated overload, and no voltage, "
                 "loading or losses."
             )
         late = [policy for policy, facts in self.policies.items() if facts.late]

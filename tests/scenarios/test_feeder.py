@@ -27,7 +27,7 @@ def test_the_feeder_and_any_home_with_a_load_to_shift_get_the_setting_of_streets
         home = sg.AgentProfile("home", 1, **device)
         scenario = sg.Scenario({"a": home}, rules=sg.OwnMeters(), outdoor=5)
     env = sg.parallel_env(scenario)
-    by_sets = sg.parallel_env(scenario, observations=["home", "sun", "place", "grid"])
+    by_sets = sg.parallel_env(scenario, observations=["home", "ranks", "sun", "place", "grid"])
     assert (env.action_mode, env.reward_names) == ("centred", ["shaped_saving"])
     assert env.observation_names == by_sets.observation_names
 
