@@ -100,7 +100,9 @@ def test_a_nan_action_gives_nan_rewards_and_a_wrong_shape_an_error():
         env.step(state, np.zeros(4))
 
 
-def test_a_world_begins_anew_by_default_and_otherwise_gives_nan_past_its_end():
+def test_a_world_begins_anew_by_default_and_otherwise_gives_nan_past_its_end(x64):
+    """In float32, the last bit of a voltage is 2e-6 in `band_voltage`."""
+
     def three_steps(**options):
         env, steps = sg.jax_env("feeder", max_cycles=2, **options), []
         state, _ = env.reset(env.key(0))
