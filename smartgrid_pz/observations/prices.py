@@ -58,14 +58,15 @@ def squashed_sell(now: Outlook) -> Floats:
 
 
 @lru_cache
-def _leads(step_hours: float) -> Ints:
-    return np.array([steps_in(hours, step_hours) for hours in HOURS_AHEAD])
+def in_steps(hours: range, step_hours: float) -> Ints:
+    """How many steps make up each of these numbers of hours."""
+    return np.array([steps_in(count, step_hours) for count in hours])
 
 
 @exogenous
 def later_prices(now: Outlook) -> Floats:
     """The buy prices at `HOURS_AHEAD`."""
-    return now.ahead(now.params.prices.buy, _leads(now.params.step_hours))
+    return now.ahead(now.params.prices.buy, in_steps(HOURS_AHEAD, now.params.step_hours))
 
 
 @exogenous

@@ -7,12 +7,11 @@ of a cent. So a price's rank says more about the street's coming load than its s
 import numpy as np
 
 from smartgrid_pz.core.arrays import Floats
-from smartgrid_pz.core.calendar import steps_in
 from smartgrid_pz.observations import prices
 from smartgrid_pz.observations.quantity import Outlook, exogenous
 
 _NEXT_HOURS, _LAST_HOURS = (1, 2, 4, 7), (1, 2, 4, 8)
-_HOURS_AHEAD, _HOURS_AGO = np.array(prices.HOURS_AHEAD), np.arange(1, 13)
+_HOURS_AGO = range(1, 13)
 _EVENING, _MORNING = 17, 7  # when cars usually come home, and leave
 
 NEXT = tuple(f"cheaper_next_{hours}h" for hours in _NEXT_HOURS)
@@ -22,13 +21,13 @@ NIGHT = ("rank_until_morning", "rank_since_evening", "rank_in_night")
 
 @exogenous
 def _earlier_prices(now: Outlook) -> Floats:
-    lags = [steps_in(hours, now.params.step_hours) for hours in _HOURS_AGO.tolist()]
-    return now.ahead(now.params.prices.buy, -np.array(lags))
+    lags = prices.in_steps(_HOURS_AGO, now.params.step_hours)
+    return now.ahead(now.params.prices.buy, -lags)
 
 
 @exogenous
 def _cheaper_later(now: Outlook) -> Floats:
-    """1 for each of `_HOURS_AHEAD` that is cheaper than the coming step."""
+    """1 for each of `prices.HOURS_AHEAD` that is cheaper than the coming step."""
     return (prices.later_prices(now) < now.inputs.buy_price).astype(float)
 
 
@@ -57,8 +56,8 @@ def in_night(now: Outlook) -> list[Floats]:
     It looks at most 11 hours ahead and 12 back, so by day these are ranks in a rolling window.
     """
     hour = now.inputs.hour
-    before_morning = now.along_first_axis(_HOURS_AHEAD) < (_MORNING - hour) % 24
-    since_evening = now.along_first_axis(_HOURS_AGO) <= (hour - _EVENING) % 24
+    before_morning = now.along_first_axis(np.array(prices.HOURS_AHEAD)) < (_MORNING - hour) % 24
+    since_evening = now.along_first_axis(np.array(_HOURS_AGO)) <= (hour - _EVENING) % 24
     later = (_cheaper_later(now) * before_morning).sum(axis=0)
     earlier = (_cheaper_earlier(now) * since_evening).sum(axis=0)
     return [1 / (1 + later), 1 / (1 + earlier), 1 / (1 + later + earlier)]
